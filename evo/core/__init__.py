@@ -1,0 +1,1 @@
+"""The cohort, the settings, and the few helpers that every layer shares."""

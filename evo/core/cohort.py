@@ -1,0 +1,132 @@
+"""The cohort: every sample's marker values, with what is known about the samples."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evo.core.errors import InputError, listing
+from evo.core.measurement import Kind, Measurement
+from evo.core.types import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Cohort:
+    """Samples × markers, as read.
+
+    Attributes
+    ----------
+    values : ndarray of shape (samples, markers)
+        In the file's own unit. NaN is missing; minus infinity is not detected.
+    samples, markers : tuple of str
+    measurement : Measurement
+        The kind of value and any reference markers.
+    labels : ndarray of int
+        Indices into `classes`; empty for a cohort without labels.
+    classes : tuple of str
+        With two classes: the controls, then the cases.
+    subjects, studies : tuple of str
+        One per sample, or empty.
+    metadata : mapping of str to ndarray
+        Columns that are never markers: floats (NaN is missing) or text ("" is missing).
+    covariates : tuple of str
+        The keys of `metadata` to adjust for.
+    format : str
+        The kind of file that it was read from.
+    sources : mapping of str to str
+        The SHA-256 of each file read, by name.
+    notes : tuple of str
+        What reading decided or noticed, in sentences for the user.
+    """
+
+    values: Floats
+    samples: tuple[str, ...]
+    markers: tuple[str, ...]
+    measurement: Measurement = field(default_factory=Measurement)
+    labels: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    classes: tuple[str, ...] = ()
+    subjects: tuple[str, ...] = ()
+    studies: tuple[str, ...] = ()
+    metadata: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    covariates: tuple[str, ...] = ()
+    format: str = "table"
+    sources: Mapping[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    def __repr__(self) -> str:
+        shape = f"{len(self)} samples × {len(self.markers)} markers"
+        return f"Cohort({shape}, kind={self.kind}, classes={self.classes})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave the cached arrays behind when sent to a worker."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    @property
+    def kind(self) -> Kind:
+        """The kind of value."""
+        return self.measurement.kind
+
+    @cached_property
+    def levels(self) -> Floats:
+        """The values on the scale that methods learn from; see `Measurement`."""
+        return self.measurement.levels(self.values, self.markers)
+
+    @cached_property
+    def groups(self) -> Ints:
+        """A number from 0 for each sample's subject; without subjects, each sample is its own."""
+        return _codes(self.subjects) if self.subjects else np.arange(len(self))
+
+    @cached_property
+    def strata(self) -> Ints:
+        """A number from 0 for each sample's study."""
+        return _codes(self.studies) if self.studies else np.zeros(len(self), np.int64)
+
+    @cached_property
+    def digest(self) -> str:
+        """A checksum of everything that a result can depend on."""
+        metadata = {name: column.tolist() for name, column in self.metadata.items()}
+        names = [self.samples, self.markers, self.classes, self.subjects, self.studies]
+        facts = [self.measurement.model_dump(), self.labels.tolist(), metadata, self.covariates]
+        digest = hashlib.sha256(json.dumps([names, facts]).encode())
+        digest.update(np.ascontiguousarray(self.values).data)
+        return digest.hexdigest()
+
+    def columns(self, markers: Sequence[str]) -> Ints:
+        """The positions of the named markers."""
+        position = {name: column for column, name in enumerate(self.markers)}
+        absent = [name for name in markers if name not in position]
+        if absent:
+            raise InputError(f"the data has no marker {listing(absent)}. Add the column.")
+        return np.array([position[name] for name in markers], dtype=np.int64)
+
+    def take(self, rows: Ints) -> Self:
+        """The cohort of these rows alone."""
+
+        def pick(names: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(names[row] for row in rows.tolist()) if names else ()
+
+        return replace(
+            self,
+            values=self.values[rows],
+            samples=pick(self.samples),
+            labels=self.labels[rows] if self.labels.size else self.labels,
+            subjects=pick(self.subjects),
+            studies=pick(self.studies),
+            metadata={name: column[rows] for name, column in self.metadata.items()},
+        )
+
+    def without_labels(self) -> Self:
+        """The cohort as a model may see it at prediction."""
+        return replace(self, labels=np.empty(0, np.int64))
+
+
+def _codes(names: tuple[str, ...]) -> Ints:
+    return np.unique(names, return_inverse=True)[1].astype(np.int64)

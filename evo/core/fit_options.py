@@ -1,0 +1,29 @@
+"""The settings that a method sees. All of them are part of a task's key."""
+
+from typing import Annotated
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from evo.core.types import Frozen, Names
+
+MOST_MARKERS = 64
+Share = Annotated[float, Field(gt=0, lt=1)]
+
+
+class FitOptions(Frozen):
+    """What a model must satisfy, and how hard to look for it."""
+
+    max_markers: int = Field(default=4, ge=1, le=MOST_MARKERS)
+    min_sensitivity: Share | None = None
+    min_specificity: Share | None = None
+    require: Names = ()
+    exclude: Names = ()
+    costs: dict[str, NonNegativeFloat] = Field(default_factory=dict)
+    max_cost: PositiveFloat | None = None
+    min_abundance: PositiveFloat | None = None
+    min_prevalence: Share | None = None
+    space: str | None = None  # a name in search_spaces/, or a TOML file
+    max_evaluations: PositiveInt | None = None  # None: the space's own budget
+    max_seconds: PositiveFloat | None = None
+    trials: PositiveInt | None = None  # of a classic model's tuning; None: the space's own
+    inner_folds: int = Field(default=5, ge=2, le=20)

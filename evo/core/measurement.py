@@ -1,0 +1,52 @@
+"""Kinds of value, and the step from a file's values to levels. Nothing here is learned.
+
+A level is a value on a scale where higher means more and samples can be compared: counts become
+shares, Cq becomes −Cq, and reference markers are divided out. Each sample's levels depend on that
+sample alone, so working them out before splitting cannot leak.
+"""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from evo.core.types import Floats, Frozen
+
+Kind = Literal[
+    "relative_abundance", "counts", "intensity", "npx", "cq", "copies", "clinical", "unknown"
+]
+AMOUNT_KINDS = ("relative_abundance", "counts", "intensity", "copies")  # zero means none found
+LOG_KINDS = ("npx", "cq")  # already in doublings
+
+NOT_DETECTED = -np.inf  # in values of every kind, Cq too; a missing value is NaN
+
+
+class Measurement(Frozen):
+    """How a cohort was measured. A model keeps this to treat new samples the same way."""
+
+    kind: Kind = "unknown"
+    reference: tuple[str, ...] = ()
+    total: float | None = None  # what a whole sample of relative abundances sums to: 1, 100, 1e6
+
+    def levels(self, values: Floats, markers: Sequence[str]) -> Floats:
+        """Levels for a table of samples × `markers`."""
+        levels = values
+        if self.kind in AMOUNT_KINDS and np.isneginf(values).any():
+            levels = np.where(np.isneginf(values), 0.0, values)
+        if self.kind == "cq":
+            levels = np.where(np.isneginf(values), NOT_DETECTED, -values)
+        if self.reference:
+            return self._against_reference(levels, markers)
+        if self.kind == "counts":
+            depth = np.nansum(levels, axis=1, keepdims=True)
+            levels = levels / np.where(depth > 0, depth, np.nan)
+        return levels
+
+    def _against_reference(self, levels: Floats, markers: Sequence[str]) -> Floats:
+        """A sample whose reference failed says nothing, so all its levels are missing."""
+        reference = levels[:, [markers.index(name) for name in self.reference]]
+        reference = np.where(np.isfinite(reference), reference, np.nan)
+        if self.kind in LOG_KINDS:
+            return np.asarray(levels - reference.mean(axis=1, keepdims=True))
+        logs = np.log(np.where(reference > 0, reference, np.nan))
+        return np.asarray(levels / np.exp(logs.mean(axis=1, keepdims=True)))

@@ -1,0 +1,31 @@
+"""The one settings model that flags, campaign files and Python all fill."""
+
+from typing import Literal, TypeVar
+
+from pydantic import Field, NonNegativeInt
+
+from evo.core.fit_options import FitOptions, Share
+from evo.core.read_options import ReadOptions
+from evo.core.run_options import RunOptions
+from evo.core.types import Frozen
+
+Part = TypeVar("Part", bound=Frozen)
+
+
+class ValidationOptions(Frozen):
+    """How held-out figures are made."""
+
+    folds: int = Field(default=5, ge=2, le=100)
+    repeats: int = Field(default=3, ge=1, le=1000)
+    seed: NonNegativeInt = 0
+    split: Literal["subject", "study"] = "subject"
+    permutations: int = Field(default=0, ge=0, le=100_000)
+    prevalence: Share | None = None
+
+
+class Settings(ReadOptions, FitOptions, ValidationOptions, RunOptions):
+    """Every option of a run; each flag of the command is the field of the same name."""
+
+    def part(self, part: type[Part]) -> Part:
+        """Only the fields of one of the base classes."""
+        return part(**{name: getattr(self, name) for name in part.model_fields})

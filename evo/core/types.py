@@ -1,0 +1,69 @@
+"""Array types, and the base of every value that is checked on the way in or stored as JSON."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Annotated, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    PlainSerializer,
+    PlainValidator,
+    ValidationError,
+)
+
+from evo.core.errors import InputError, suggestion
+
+Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+Json = dict[str, Any]
+
+
+def _finite_array(value: Any, dtype: type) -> NDArray[Any]:
+    try:
+        array: NDArray[Any] = np.array(value, dtype=dtype, order="C")
+    except (TypeError, OverflowError) as error:
+        raise ValueError("expected an array of numbers") from error
+    if not np.isfinite(array).all():
+        raise ValueError("expected finite numbers")
+    return array
+
+
+_AS_LIST = PlainSerializer(lambda array: array.tolist())
+StoredFloats = Annotated[Floats, PlainValidator(partial(_finite_array, dtype=np.float64)), _AS_LIST]
+StoredInts = Annotated[Ints, PlainValidator(partial(_finite_array, dtype=np.int64)), _AS_LIST]
+StoredBools = Annotated[Bools, PlainValidator(partial(_finite_array, dtype=np.bool_)), _AS_LIST]
+
+
+def _as_names(value: Any) -> Any:
+    """Let one name stand for a list of one, and the label 1 for "1"."""
+    if isinstance(value, str | int):
+        return (str(value),)
+    return tuple(map(str, value)) if isinstance(value, list | tuple) else value
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_as_names)]
+
+
+class Frozen(BaseModel):
+    """An immutable value that refuses unknown keys."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def checked(cls, fields: Mapping[str, Any], source: object = "") -> Self:
+        """Build from a user's values; an error names `source` and the key."""
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            first = error.errors()[0]
+            key = ".".join(map(str, first["loc"]))
+            problem = first["msg"].removeprefix("Value error, ")
+            if first["type"] == "extra_forbidden":
+                problem = "unknown key." + suggestion(key, cls.model_fields)
+            raise InputError(": ".join(filter(None, [str(source), key, problem]))) from None

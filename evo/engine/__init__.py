@@ -1,0 +1,1 @@
+"""The one evolutionary loop, generic over the genome."""

@@ -1,0 +1,1 @@
+"""Running keyed, pure tasks and storing their records."""

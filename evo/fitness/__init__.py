@@ -1,0 +1,1 @@
+"""Objectives and the compiled kernels that evaluate them."""

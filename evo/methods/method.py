@@ -1,0 +1,54 @@
+"""What every method is, and what it returns."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from numpy.random import Generator
+
+from evo.core.cohort import Cohort
+from evo.core.fit_options import FitOptions
+from evo.core.types import Json
+from evo.models.model import Model
+
+
+@dataclass(frozen=True)
+class Member:
+    """A model offered from the front, with the rule that picked it.
+
+    Every fit with the same options offers the same rules, so held-out figures can belong to a rule.
+    """
+
+    rule: str  # such as "best of size 3 at 90% specificity"
+    size: int  # the most markers that the rule allows
+    aim: str  # "balanced", "90% specificity", ...; the first of a front is the recommended model's
+    model: Model
+    fitness: dict[str, float] = field(default_factory=dict)  # shrunken, yet still apparent
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The recommended model, the alternatives to it, and plain data for the report."""
+
+    model: Model
+    front: tuple[Member, ...] = ()
+    details: Json = field(default_factory=dict)
+
+
+class Method(Protocol):
+    """A way to fit a model. Whatever is learned is learned inside `fit`."""
+
+    @property
+    def name(self) -> str:
+        """What results call it."""
+
+    def identity(self, options: FitOptions) -> str:
+        """Text that changes whenever the same data and options could give another fit.
+
+        It holds the algorithm's version and the content of its search space.
+        """
+
+    def check(self, cohort: Cohort, options: FitOptions) -> None:
+        """Raise `InputError`, quickly, if it cannot be fitted as asked."""
+
+    def fit(self, cohort: Cohort, options: FitOptions, rng: Generator) -> Fit:
+        """Learn from a labelled cohort."""

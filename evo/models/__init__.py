@@ -1,0 +1,1 @@
+"""Frozen, storable models: what a method learns and what prediction needs."""

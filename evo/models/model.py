@@ -1,0 +1,122 @@
+"""A fitted model and its file."""
+
+import json
+from importlib import import_module
+from pathlib import Path
+from pkgutil import iter_modules
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from pydantic import SerializeAsAny, field_validator
+
+from evo.core.cohort import Cohort
+from evo.core.errors import InputError
+from evo.core.files import write_atomic
+from evo.core.measurement import Measurement
+from evo.core.types import Floats, Frozen, Ints
+from evo.models.decision import Decision
+from evo.models.scorer import Scorer
+
+FORMAT_VERSION = 1
+
+
+class Prediction(NamedTuple):
+    """A row per sample: scores (one column for two classes), classes called, and probabilities."""
+
+    scores: Floats
+    calls: Ints
+    probabilities: Floats
+
+
+class Model(Frozen):
+    """Everything that scoring a new sample needs.
+
+    Attributes
+    ----------
+    method : str
+    markers : tuple of str
+        The markers to measure, besides `measurement.reference`.
+    classes : tuple of str
+        With two classes: the controls, then the cases.
+    measurement : Measurement
+    typical_levels : tuple of float
+        Each marker's median detected level in training, to notice data on another scale.
+    table_markers : int
+        How many markers the training table had; shares of counts depend on them all.
+    scorer : Scorer
+    decision : Decision
+    """
+
+    format_version: Literal[1] = 1
+    method: str
+    markers: tuple[str, ...]
+    classes: tuple[str, ...]
+    measurement: Measurement
+    typical_levels: tuple[float | None, ...]
+    table_markers: int
+    scorer: SerializeAsAny[Scorer]
+    decision: Decision
+
+    @field_validator("scorer", mode="before")
+    @classmethod
+    def _build_scorer(cls, stored: Any) -> Any:
+        if not isinstance(stored, dict):
+            return stored
+        form = stored.get("form")
+        if form in [module.name for module in iter_modules([str(Path(__file__).parent)])]:
+            for member in vars(import_module(f"evo.models.{form}")).values():
+                is_scorer = isinstance(member, type) and issubclass(member, Scorer)
+                if is_scorer and member.model_fields["form"].default == form:
+                    return member.model_validate(stored)
+        raise ValueError(f'unknown form "{form}"')
+
+    def predict(self, cohort: Cohort) -> Prediction:
+        """Score a cohort that was measured like the training cohort; its labels are not read."""
+        cohort.columns(self.measurement.reference)
+        same = cohort.measurement == self.measurement
+        levels = cohort.levels if same else self.measurement.levels(cohort.values, cohort.markers)
+        return self.predict_levels(levels[:, cohort.columns(self.markers)])
+
+    def predict_levels(self, levels: Floats) -> Prediction:
+        """Score samples × `markers`."""
+        scores = self.scorer.score(levels)
+        return Prediction(scores, self.decision.call(scores), self.decision.probabilities(scores))
+
+    def save(self, path: str | Path) -> None:
+        """Write the model as JSON."""
+        indent = 1 if len(self.markers) <= 64 and self.scorer.formula(self.markers) else None
+        write_atomic(Path(path), self.model_dump_json(indent=indent) + "\n")
+
+
+def load_model(path: str | Path) -> Model:
+    """Read a model. Loading runs no code from the file.
+
+    Parameters
+    ----------
+    path : str or Path
+        A model file, or a result folder that holds `model.json`.
+
+    Returns
+    -------
+    Model
+    """
+    file = Path(path) / "model.json" if Path(path).is_dir() else Path(path)
+    remedy = "Give a model.json, or the result folder that holds one."
+    try:
+        stored = json.loads(file.read_bytes())
+        version = stored["format_version"]
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror}. {remedy}") from None
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise InputError(f"{file}: not a model file, or cut short. {remedy}") from None
+    if version != FORMAT_VERSION:
+        raise InputError(
+            f"{file}: model format {version} is unknown to this release, which reads format "
+            f"{FORMAT_VERSION}. Upgrade evopanel."
+        )
+    model = Model.checked(stored, file)
+    try:
+        model.predict_levels(np.ones((1, len(model.markers))))
+    except (ValueError, IndexError):
+        raise InputError(f"{file}: the model's parts do not fit together. {remedy}") from None
+    return model

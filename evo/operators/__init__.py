@@ -1,0 +1,1 @@
+"""Variation, repair and selection: pure functions of genomes and a generator."""

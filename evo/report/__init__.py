@@ -1,0 +1,1 @@
+"""Result folders and their offline report."""

@@ -1,0 +1,1 @@
+"""The nested evaluator, and what is worked out from its held-out predictions."""
