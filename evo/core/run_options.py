@@ -1,12 +1,44 @@
 """The settings that say where tasks run. None of them changes a result."""
 
-from pydantic import PositiveInt
+from typing import Literal, Self
 
-from evo.core.types import Frozen
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+
+from evo.core.types import Frozen, Names
+
+BatchSystem = Literal["slurm", "pbs", "sge", "lsf"]
+MOST_WORKERS = 10_000
+_WORD = r"^[\w.,:@/+=-]+$"  # goes into a job script unquoted
 
 
 class RunOptions(Frozen):
     """Where to run."""
 
-    workers: PositiveInt | None = None
-    scheduler: str | None = None
+    workers: int | None = Field(default=None, ge=0, le=MOST_WORKERS)  # 0: in this process
+    scheduler: str | None = None  # an address, or a scheduler file
+    retries: int = Field(default=2, ge=0, le=10)
+    checkpoint_seconds: PositiveFloat = 15.0
+
+    cluster: BatchSystem | None = None
+    queue: str | None = Field(default=None, pattern=_WORD)
+    account: str | None = Field(default=None, pattern=_WORD)
+    walltime: str = Field(default="01:00:00", pattern=r"^(\d+-)?\d+:[0-5]\d:[0-5]\d$")
+    worker_memory: str = Field(default="4GB", pattern=r"(?i)^\d+(\.\d+)? ?[MGT]i?B?$")
+    workers_per_job: PositiveInt = 1
+    interface: str | None = Field(default=None, pattern=_WORD)
+    job_setup: Names = ()
+    job_directives: Names = ()
+    tls: bool = True
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        if self.cluster and self.scheduler:
+            raise ValueError("cluster starts workers and scheduler uses running ones. Give one.")
+        if self.cluster and not self.workers:
+            raise ValueError("cluster needs the most workers to ask for, such as --workers 50.")
+        return self
+
+    @property
+    def in_process(self) -> bool:
+        """Whether no workers were asked for."""
+        return not (self.workers or self.scheduler)

@@ -1,0 +1,165 @@
+"""How far a run has come: the file that `status` reads, and the bar in the terminal."""
+
+import os
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from evo.core.errors import InputError
+from evo.execution.store import Store, StoreError
+from evo.execution.task import Failure
+
+_FILE = "status.json"
+_WRITE_EVERY = 1.0  # seconds
+_MOST_LISTED = 200
+
+
+class Status(BaseModel):
+    """The state of the latest run in a folder. Times are seconds since 1970."""
+
+    format_version: Literal[1] = 1
+    state: Literal["running", "finished", "failed", "stopped"] = "running"
+    total: int
+    reused: int = 0
+    computed: int = 0
+    failed: int = 0
+    failures: list[Failure] = Field(default_factory=list)  # the first few
+    workers: int | None = None  # None: in the coordinator's own process
+    cpu_seconds: float = 0.0
+    started: float = Field(default_factory=time.time)
+    updated: float = Field(default_factory=time.time)
+    host: str = Field(default_factory=socket.gethostname)
+    pid: int = Field(default_factory=os.getpid)
+
+    @property
+    def done(self) -> int:
+        """The tasks that have a record."""
+        return self.reused + self.computed
+
+    @property
+    def left(self) -> int:
+        """The tasks that have neither a record nor failed."""
+        return max(self.total - self.done - self.failed, 0)
+
+    @property
+    def seconds_left(self) -> float | None:
+        """An estimate from the pace so far."""
+        if self.state != "running" or not self.computed:
+            return None
+        return self.left * (self.updated - self.started) / self.computed
+
+
+def read_status(folder: Path | str) -> Status:
+    """The state of the run in a result folder, which may be going on."""
+    store = Store(folder)
+    if not store.read(_FILE):
+        raise InputError(f"{folder}: no run has started here. Give the --out folder of a run.")
+    running = store.in_use()  # asked first, lest a run that ends just now seem killed
+    try:
+        status = Status.model_validate_json(store.read(_FILE))
+    except ValidationError:
+        raise InputError(
+            f"{folder}: the status is damaged or from another version. Run the command again."
+        ) from None
+    if status.state == "running" and not running:
+        status.state = "stopped"
+    return status
+
+
+class Ledger:
+    """Takes each task's end to the store, the status file and the bar."""
+
+    def __init__(self, store: Store, total: int) -> None:
+        self.store = store
+        self.status = Status(total=total)
+        self.failures: list[Failure] = []
+        self._written = -_WRITE_EVERY
+
+    def reuse(self) -> None:
+        """Count a task that an earlier run finished."""
+        self.status.reused += 1
+        self.publish()
+
+    def finish(self, key: str, record: bytes, cpu_seconds: float) -> None:
+        """Keep a task's record."""
+        self.store.put(key, record)
+        self.status.computed += 1
+        self.status.cpu_seconds += cpu_seconds
+        self.publish()
+
+    def fail(self, failure: Failure) -> None:
+        """Give a task up."""
+        self.failures.append(failure)
+        self.status.failed += 1
+        self.status.failures = self.failures[:_MOST_LISTED]
+        self.publish()
+
+    def publish(self, now: bool = False) -> None:
+        """Write the status file, unless that was done a moment ago."""
+        if now or time.monotonic() - self._written >= _WRITE_EVERY:
+            self._written = time.monotonic()
+            self.status.updated = time.time()
+            self.store.write(_FILE, self.status.model_dump_json().encode())
+
+    @contextmanager
+    def running(self, bar: bool) -> Iterator[None]:
+        """Publish the start, and the end however it comes."""
+        self.publish(now=True)
+        try:
+            with _bar(self.status, bar):
+                yield
+            self.status.state = "failed" if self.failures else "finished"
+        finally:
+            if self.status.state == "running":
+                self.status.state = "stopped"
+            with suppress(StoreError):
+                self.publish(now=True)
+
+
+@contextmanager
+def _bar(status: Status, wanted: bool) -> Iterator[None]:
+    if not wanted:
+        yield
+        return
+    from rich.console import Console, RenderableType
+    from rich.live import Live
+    from rich.progress_bar import ProgressBar
+    from rich.table import Table
+
+    def draw() -> RenderableType:
+        row = Table.grid(padding=(0, 1))
+        bar = ProgressBar(status.total, status.total - status.left, width=24)
+        row.add_row(bar, progress_line(status))
+        return row
+
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield
+        return
+    with Live(get_renderable=draw, console=console, refresh_per_second=2, transient=True):
+        yield
+
+
+def progress_line(status: Status) -> str:
+    """Such as "120 of 300 tasks, 2 failed, 8 workers, about 4 min left"."""
+    parts = [f"{status.done:,} of {status.total:,} tasks"]
+    if status.failed:
+        parts.append(f"{status.failed:,} failed")
+    if status.state == "running" and status.workers is not None:
+        plural = "" if status.workers == 1 else "s"
+        parts.append(f"{status.workers} worker{plural}" if status.workers else "awaiting workers")
+    if status.seconds_left:
+        parts.append(f"about {duration(status.seconds_left)} left")
+    return ", ".join(parts)
+
+
+def duration(seconds: float) -> str:
+    """A span of time in the unit that suits it."""
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"

@@ -1,0 +1,115 @@
+"""The result store: one atomic record per task. A damaged record counts as absent."""
+
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock, Timeout
+
+from evo.core.errors import InputError
+from evo.core.files import write_atomic
+from evo.core.types import Json
+from evo.execution.records import is_sound, pack, unpack
+
+STORE = "store"  # the store's place within a result folder
+
+
+class Store:
+    """The records of a result folder, or of memory alone if `folder` is None.
+
+    Entering it takes the folder's lock, which the system frees however the process ends.
+    """
+
+    def __init__(self, folder: Path | str | None = None) -> None:
+        self.folder = None if folder is None else Path(folder)
+        self._root = None if folder is None else Path(folder, STORE)
+        self._lock = None if self._root is None else FileLock(self._root / "lock")
+        self._memory: dict[str, bytes] = {}
+
+    def __enter__(self) -> Self:
+        if self._root is None or self._lock is None:
+            return self
+        try:
+            self._root.mkdir(parents=True, exist_ok=True)
+            self._lock.acquire(timeout=0.5)  # `status` holds it for an instant
+        except Timeout:
+            raise InputError(
+                f"{self.folder}: another run is using this folder. Wait for it "
+                "(`evopanel status` shows how far it is), or give another --out."
+            ) from None
+        except OSError as error:
+            raise InputError(f"{self.folder}: {error.strerror}. Give another --out.") from None
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._lock is not None:
+            self._lock.release()
+
+    def __contains__(self, key: str) -> bool:
+        return is_sound(key, self.read(_record(key)))
+
+    def get(self, key: str) -> Json | None:
+        """The task's record, if it is there and sound."""
+        return unpack(key, self.read(_record(key)))
+
+    def put(self, key: str, record: Json | bytes) -> None:
+        """Keep a record, as data or already packed. Its checkpoint is then of no more use."""
+        self.write(_record(key), record if isinstance(record, bytes) else pack(key, record))
+        if self._root is None:
+            self._memory.pop(_checkpoint(key), None)
+        else:
+            (self._root / _checkpoint(key)).unlink(missing_ok=True)
+
+    def get_checkpoint(self, key: str) -> bytes:
+        """The packed states of an unfinished task's searches; empty if there are none."""
+        return self.read(_checkpoint(key))
+
+    def put_checkpoint(self, key: str, packed: bytes) -> None:
+        """Keep the packed states of a running task's searches."""
+        self.write(_checkpoint(key), packed)
+
+    def in_use(self) -> bool:
+        """Whether another store holds the lock."""
+        if self._lock is None:
+            return False
+        try:
+            with self._lock.acquire(timeout=0):
+                return False
+        except Timeout:
+            return True
+        except OSError:  # someone else's folder, which we may only read
+            return False
+
+    def read(self, name: str) -> bytes:
+        """A file of the store; empty if there is none."""
+        if self._root is None:
+            return self._memory.get(name, b"")
+        try:
+            with open(f"{self._root}/{name}", "rb", buffering=0) as file:  # noqa: PTH123 (3× faster)
+                return file.read()
+        except (FileNotFoundError, NotADirectoryError):
+            return b""
+
+    def write(self, name: str, content: bytes) -> None:
+        """Replace a file of the store."""
+        if self._root is None:
+            self._memory[name] = content
+            return
+        try:
+            write_atomic(self._root / name, content)
+        except OSError as error:
+            raise StoreError(
+                f"{self.folder}: {error.strerror}. Finished tasks are kept: "
+                "make room or allow writing, then run the same command again."
+            ) from None
+
+
+class StoreError(InputError):
+    """The store cannot be written, which stops the run rather than fails a task."""
+
+
+def _record(key: str) -> str:
+    return f"records/{key[:2]}/{key}.json.gz"
+
+
+def _checkpoint(key: str) -> str:
+    return f"checkpoints/{key}.json.gz"
