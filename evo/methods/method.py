@@ -3,12 +3,16 @@
 from dataclasses import dataclass, field
 from typing import Protocol
 
+import numpy as np
 from numpy.random import Generator
 
 from evo.core.cohort import Cohort
 from evo.core.fit_options import FitOptions
-from evo.core.types import Json
+from evo.core.measurement import AMOUNT_KINDS
+from evo.core.types import Ints, Json
+from evo.models.decision import Decision
 from evo.models.model import Model
+from evo.models.scorer import Scorer
 
 
 @dataclass(frozen=True)
@@ -52,3 +56,23 @@ class Method(Protocol):
 
     def fit(self, cohort: Cohort, options: FitOptions, rng: Generator) -> Fit:
         """Learn from a labelled cohort."""
+
+
+def freeze(name: str, cohort: Cohort, columns: Ints, scorer: Scorer, decision: Decision) -> Model:
+    """The model whose `scorer` reads these columns of the training cohort."""
+    levels = cohort.levels[:, columns]
+    detected = levels > (0.0 if cohort.kind in AMOUNT_KINDS else -np.inf)
+    ordered = np.sort(np.where(detected, levels, np.inf), axis=0)
+    count, each = detected.sum(axis=0), np.arange(len(columns))
+    medians = (ordered[(count - 1) // 2, each] + ordered[count // 2, each]) / 2
+    return Model(
+        method=name,
+        markers=tuple(cohort.markers[column] for column in columns),
+        classes=cohort.classes,
+        measurement=cohort.measurement,
+        # Three figures are enough to tell a scale, and give away no sample's value.
+        typical_levels=tuple(float(f"{m:.3g}") if m < np.inf else None for m in medians.tolist()),
+        table_markers=len(cohort.markers),
+        scorer=scorer,
+        decision=decision,
+    )

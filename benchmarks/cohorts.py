@@ -1,0 +1,35 @@
+"""The public cohorts that the benchmarks read. They are not part of the project.
+
+EVOPANEL_DATA names the folder that holds `cohorts/NAME/table.csv` and `about.json`.
+"""
+
+import json
+import os
+from pathlib import Path
+
+from evo.readers.cohort import read_cohort
+
+DATA = Path(os.environ.get("EVOPANEL_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+def about(name):
+    return json.loads((DATA / "cohorts" / name / "about.json").read_text())
+
+
+def table(name):
+    return DATA / "cohorts" / name / "table.csv"
+
+
+def benchmark_names():
+    names = sorted(path.parent.name for path in DATA.glob("cohorts/*/about.json"))
+    if not names:
+        raise SystemExit(f"{DATA} holds no cohorts. Set EVOPANEL_DATA.")
+    return [name for name in names if about(name)["benchmark"]]
+
+
+def load(name):
+    """A cohort with its positive class against all the others."""
+    facts = about(name)
+    positive = str(facts["positive_class"])
+    negative = [each for each in facts["n_per_class"] if each != positive]
+    return read_cohort(table(name), kind=facts["kind"], positive=positive, negative=negative)

@@ -1,0 +1,97 @@
+"""Which markers a model may use."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evo.core.cohort import Cohort
+from evo.core.errors import InputError, listing
+from evo.core.fit_options import FitOptions
+from evo.core.measurement import AMOUNT_KINDS
+from evo.core.types import Bools, Floats, Ints
+from evo.readers.names import find_markers
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The markers that a panel may draw on. `required` indexes `columns`, as `costs` does."""
+
+    columns: Ints
+    required: tuple[int, ...]
+    costs: Floats
+    max_cost: float
+    max_markers: int
+
+
+def check_constraints(cohort: Cohort, options: FitOptions) -> None:
+    """Refuse constraints that name unknown markers or that no panel can meet."""
+    if len(cohort.classes) > 2 and (options.min_sensitivity or options.min_specificity):
+        raise InputError(
+            "a floor on sensitivity or specificity needs two classes. "
+            "Name them with --positive and --negative."
+        )
+    find_candidates(cohort, options)
+
+
+def eligible_markers(cohort: Cohort, options: FitOptions) -> Ints:
+    """The columns that are neither excluded, a reference, nor too scarce in this cohort."""
+    required = _named(cohort, options.require)
+    barred = _named(cohort, (*options.exclude, *cohort.measurement.reference))
+    if (both := required & barred).any():
+        names = listing(np.array(cohort.markers)[both])
+        raise InputError(f"{names} is required, yet excluded or a reference. Drop one option.")
+    columns = np.flatnonzero(required | (~barred & _assayable(cohort, options)))
+    if not len(columns):
+        raise InputError(
+            "no marker is left to choose from. Loosen --exclude, --min-abundance or "
+            "--min-prevalence."
+        )
+    return columns
+
+
+def find_candidates(cohort: Cohort, options: FitOptions) -> Candidates:
+    """The eligible markers with the limits on size and cost."""
+    columns = eligible_markers(cohort, options)
+    required = np.flatnonzero(_named(cohort, options.require)[columns])
+    if len(required) > options.max_markers:
+        raise InputError(
+            f"{len(required)} markers are required, but --max-markers is {options.max_markers}. "
+            "Raise it, or require fewer."
+        )
+    costs = _costs(cohort, options, columns)
+    least = costs[required].sum() if len(required) else costs.min()
+    max_cost = (options.max_cost or np.inf) * (1 + 1e-9)  # 0.1 + 0.2 must fit within 0.3
+    if least > max_cost:
+        raise InputError(f"the cheapest possible panel costs {least:g}. Raise --max-cost.")
+    return Candidates(columns, tuple(required.tolist()), costs, max_cost, options.max_markers)
+
+
+def _named(cohort: Cohort, names: tuple[str, ...]) -> Bools:
+    named = np.zeros(len(cohort.markers), dtype=bool)
+    if names:
+        named[cohort.columns(find_markers(names, cohort.markers))] = True
+    return named
+
+
+def _costs(cohort: Cohort, options: FitOptions, columns: Ints) -> Floats:
+    """Each column's cost. One that is not listed costs as much as the dearest that is."""
+    costs = np.full(len(cohort.markers), max(options.costs.values(), default=1.0))
+    for name, cost in options.costs.items() if options.costs else ():
+        costs[_named(cohort, (name,))] = cost
+    return costs[columns]
+
+
+def _assayable(cohort: Cohort, options: FitOptions) -> Bools:
+    """Markers that reach the least abundance in enough samples of at least one class."""
+    if not (options.min_abundance or options.min_prevalence):
+        return np.ones(len(cohort.markers), dtype=bool)
+    found = cohort.levels > (0.0 if cohort.kind in AMOUNT_KINDS else -np.inf)
+    if options.min_abundance:
+        if cohort.kind not in AMOUNT_KINDS:
+            raise InputError(
+                f"--min-abundance needs amounts, and these values are {cohort.kind}. "
+                "Give --kind, or use --min-prevalence alone."
+            )
+        found = cohort.levels >= options.min_abundance
+    shares = [found[cohort.labels == label].mean(axis=0) for label in np.unique(cohort.labels)]
+    return np.asarray(np.max(shares, axis=0) >= (options.min_prevalence or 0.1))
