@@ -1,0 +1,90 @@
+"""Points for the ROC, calibration and decision curves."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from evo.core.types import Floats, Ints
+from evo.stats.calibration import BINS, calibration_bins
+from evo.stats.intervals import Sampling, wilson
+from evo.stats.ranking import counts_above
+
+
+class Roc(NamedTuple):
+    """From (0, 0) to (1, 1)."""
+
+    false_positive_rate: Floats
+    sensitivity: Floats
+
+
+class Calibration(NamedTuple):
+    """Per occupied bin: the mean forecast, the share observed with its interval, and the rows."""
+
+    predicted: Floats
+    observed: Floats
+    low: Floats
+    high: Floats
+    rows: Floats
+
+
+class NetBenefit(NamedTuple):
+    """Per risk threshold: the net benefit of acting on the model, and of treating everybody."""
+
+    threshold: Floats
+    model: Floats
+    treat_all: Floats
+
+
+def roc_curve(labels: Ints, scores: Floats) -> Roc:
+    """A point per distinct score. Both classes must be present."""
+    _, controls, cases = counts_above(labels, scores)
+    return Roc(controls / controls[-1], cases / cases[-1])
+
+
+def mean_roc_curve(folds: Iterable[tuple[Ints, Floats]], points: int = 201) -> Roc:
+    """The vertical mean of each fold's (labels, scores) curve, whose area is the mean AUC.
+
+    Folds with one class are left out; if all are, the curve is empty.
+    """
+    curves = [roc_curve(labels, scores) for labels, scores in folds if np.ptp(labels)]
+    if not curves:
+        return Roc(np.empty(0), np.empty(0))
+    grid = np.linspace(0, 1, points)
+    heights = np.mean([np.interp(grid, *curve) for curve in curves], axis=0)
+    return Roc(np.append(0.0, grid), np.append(0.0, heights))
+
+
+def calibration_curve(
+    labels: Ints, probabilities: Floats, groups: Ints | None = None, bins: int = BINS
+) -> Calibration:
+    """Observed against predicted risk, in bins of equal width."""
+    sampling = Sampling(np.arange(len(labels)) if groups is None else groups)
+    forecast, happened, occupied = calibration_bins(labels, probabilities, bins)
+    points = []
+    for rows in occupied:
+        share, count = sampling.share(happened, rows)
+        points.append((forecast[rows].mean(), share, *wilson(share, count), rows.sum()))
+    return Calibration(*np.array(points).T)
+
+
+def decision_curve(
+    labels: Ints, probabilities: Floats, prevalence: float | None = None
+) -> NetBenefit:
+    """Vickers and Elkin's net benefit at risk thresholds from 1% to 99%, for two classes.
+
+    With `prevalence`, risks and counts are moved from this cohort's share of cases to that one.
+    """
+    threshold = np.arange(1, 100) / 100
+    odds, share = threshold / (1 - threshold), float(labels.mean())
+    cut = threshold
+    if prevalence is not None and 0 < share < 1:
+        here = odds * share / (1 - share) * (1 - prevalence) / prevalence
+        cut, share = here / (1 + here), prevalence
+
+    def treated(label: int) -> Floats:
+        risks = np.sort(probabilities[labels == label, 1])
+        return np.asarray((len(risks) - risks.searchsorted(cut)) / max(len(risks), 1))
+
+    harm = (1 - share) * odds
+    return NetBenefit(threshold, share * treated(1) - harm * treated(0), share - harm)

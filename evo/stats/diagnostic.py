@@ -1,0 +1,105 @@
+"""Figures of the calls: sensitivity, specificity and all that follows from them."""
+
+from math import exp, hypot, inf, isnan, nan, sqrt
+
+import numpy as np
+
+from evo.core.types import Bools, Floats, Ints
+from evo.stats.intervals import Estimate, Sampling, Z, wilson
+
+
+def confusion(labels: Ints, calls: Ints, classes: int = 2) -> Ints:
+    """Counts with a row per true class and a column per class called."""
+    cells = np.bincount(labels * classes + calls, minlength=classes * classes)
+    return cells.reshape(classes, classes)
+
+
+def recalls(labels: Ints, calls: Ints, classes: int = 2) -> Floats:
+    """The share of each class called rightly, NaN if absent: (specificity, sensitivity) for two."""
+    counts = confusion(labels, calls, classes)
+    totals = counts.sum(axis=1)
+    return np.asarray(counts.diagonal() / np.where(totals > 0, totals, nan))
+
+
+def proportion(hits: Bools, rows: Bools, sampling: Sampling, no_skill: float = nan) -> Estimate:
+    """The share of `rows` that are hits."""
+    share, count = sampling.share(hits, rows)
+    return Estimate(share, *wilson(share, count), no_skill)
+
+
+def class_sensitivities(
+    labels: Ints, calls: Ints, classes: int, sampling: Sampling
+) -> list[Estimate]:
+    """Each class's sensitivity. Without skill, it is how often that class is called."""
+    return [
+        proportion(calls == k, labels == k, sampling, float(np.mean(calls == k)))
+        for k in range(classes)
+    ]
+
+
+def balanced_accuracy(sensitivities: list[Estimate]) -> Estimate:
+    """The mean over the classes present, with their intervals combined by squaring and adding."""
+    present = [each for each in sensitivities if not isnan(each.value)]
+    count = len(present)
+    if count < 2:
+        return Estimate(nan, 0.0, 1.0, 1 / len(sensitivities))
+    mean = sum(each.value for each in present) / count
+    down = hypot(*(each.value - each.low for each in present)) / count
+    up = hypot(*(each.high - each.value for each in present)) / count
+    return Estimate(mean, mean - down, mean + up, 1 / count)
+
+
+def two_by_two(
+    labels: Ints, calls: Ints, sampling: Sampling, prevalence: float | None = None
+) -> dict[str, Estimate]:
+    """Predictive values, likelihood ratios and the diagnostic odds ratio."""
+    case, called, share = labels == 1, calls == 1, float(labels.mean())
+    figures = {
+        "ppv": proportion(case, called, sampling, share),
+        "npv": proportion(~case, ~called, sampling, 1 - share),
+        **_ratios(*sampling.share(called, case), *sampling.share(called, ~case)),
+    }
+    if case.all() or not case.any():  # these would be 0 or 1 whatever the model did
+        figures |= dict.fromkeys(("ppv", "npv"), Estimate(nan, 0.0, 1.0))
+    if prevalence is not None:
+        ppv = [_risk(prevalence, ratio) for ratio in figures["lr_positive"]]
+        npv, high, low, no_skill = (1 - _risk(prevalence, each) for each in figures["lr_negative"])
+        figures["ppv_at_prevalence"] = Estimate(*ppv)
+        figures["npv_at_prevalence"] = Estimate(npv, low, high, no_skill)
+    return figures
+
+
+def _ratios(hit: float, cases: float, alarm: float, controls: float) -> dict[str, Estimate]:
+    """Log-scale intervals. A ratio with an empty cell gets half a subject added to every cell."""
+    names = ("lr_positive", "lr_negative", "odds_ratio")
+    if not cases or not controls:
+        return dict.fromkeys(names, Estimate(nan, 0.0, inf, 1.0))
+    tp, fn, fp, tn = hit * cases, (1 - hit) * cases, alarm * controls, (1 - alarm) * controls
+    if tp == fp == 0 or fn == tn == 0:  # one call for everybody says nothing
+        return dict.fromkeys(names, Estimate(1.0, 0.0, inf, 1.0))
+    a, b, c, d = (cell + 0.5 * (0 in (tp, fn, fp, tn)) for cell in (tp, fn, fp, tn))
+    odds_ratio = _around(
+        a * d / (b * c), 1 / a + 1 / b + 1 / c + 1 / d, 0 in (tp, tn), 0 in (fn, fp)
+    )
+    ratios = [_likelihood_ratio(tp, fn, fp, tn), _likelihood_ratio(fn, tp, tn, fp), odds_ratio]
+    return dict(zip(names, ratios, strict=True))
+
+
+def _likelihood_ratio(a: float, b: float, c: float, d: float) -> Estimate:
+    """Of a result that `a` cases have and `b` lack, and that `c` controls have and `d` lack."""
+    extra = 0.5 * (0 in (a, b, c, d))
+    cases, controls = a + b + 2 * extra, c + d + 2 * extra
+    variance = 1 / (a + extra) - 1 / cases + 1 / (c + extra) - 1 / controls
+    ratio = a / (a + b) * (c + d) / c if a and c else (a + extra) / cases * controls / (c + extra)
+    return _around(ratio, variance, a == 0, c == 0)
+
+
+def _around(ratio: float, log_variance: float, open_below: bool, open_above: bool) -> Estimate:
+    factor = exp(min(Z * sqrt(log_variance), 50))
+    low, high = 0.0 if open_below else ratio / factor, inf if open_above else ratio * factor
+    return Estimate(ratio, low, high, 1.0)
+
+
+def _risk(prevalence: float, likelihood_ratio: float) -> float:
+    """Bayes' rule."""
+    return 1 - 1 / (1 + likelihood_ratio * prevalence / (1 - prevalence))

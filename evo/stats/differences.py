@@ -1,0 +1,112 @@
+"""Whether methods differ, judged on the same folds or on the same external samples."""
+
+from collections.abc import Mapping
+from itertools import combinations
+from math import inf, isnan, nan, sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from evo.core.types import Floats, Ints
+from evo.stats.intervals import corrected_variance, t_quantile
+from evo.stats.ranking import auc
+from evo.stats.ranking_intervals import auc_influence
+
+ALPHA = 0.05
+
+
+class Difference(NamedTuple):
+    """`first` minus `second`. The interval is widened as `p_adjusted` is, so the two agree."""
+
+    first: str
+    second: str
+    difference: float
+    low: float
+    high: float
+    p_value: float
+    p_adjusted: float
+
+    @property
+    def different(self) -> bool:
+        """False means that they cannot be told apart, not that they are equal."""
+        return self.p_adjusted < ALPHA
+
+
+class _Contrast(NamedTuple):
+    difference: float
+    error: float
+    freedom: int
+
+
+def paired_differences(figures: Mapping[str, Floats], folds: int) -> list[Difference]:
+    """Every pair of methods, by the corrected resampled t-test with Holm's adjustment.
+
+    Parameters
+    ----------
+    figures : mapping of str to ndarray
+        Each method's figure on the same outer folds of all repeats, in the same order. A fold that
+        is NaN for either method is left out of their comparison.
+    folds : int
+        Folds per repeat.
+
+    Returns
+    -------
+    list of Difference
+        All pairs are adjusted for, since the best method is only known afterwards.
+    """
+    contrasts = {}
+    for first, second in combinations(figures, 2):
+        gaps = np.ravel(figures[first]) - np.ravel(figures[second])
+        gaps = gaps[~np.isnan(gaps)]
+        error = sqrt(corrected_variance(gaps, folds)) if len(gaps) > 1 else inf
+        mean = float(gaps.mean()) if len(gaps) else nan
+        contrasts[first, second] = _Contrast(mean, error, max(len(gaps) - 1, 1))
+    return _judge(contrasts)
+
+
+def frozen_differences(
+    labels: Ints, scores: Mapping[str, Floats], groups: Ints | None = None
+) -> list[Difference]:
+    """Every pair of frozen models' AUCs on one cohort, by DeLong's test with Holm's adjustment."""
+    groups = np.arange(len(labels)) if groups is None else groups
+    if labels.min() == labels.max():
+        return _judge(dict.fromkeys(combinations(scores, 2), _Contrast(nan, inf, 1)))
+    areas = {name: auc(labels, each) for name, each in scores.items()}
+    influence = {name: auc_influence(labels, each, groups) for name, each in scores.items()}
+    freedom = max(len(np.unique(groups)) - 2, 1)
+    contrasts = {}
+    for first, second in combinations(scores, 2):
+        error = float(np.linalg.norm(influence[first] - influence[second]))
+        contrasts[first, second] = _Contrast(areas[first] - areas[second], error, freedom)
+    return _judge(contrasts)
+
+
+def holm(p_values: Floats) -> Floats:
+    """P-values adjusted so that the chance of any false finding is the one stated."""
+    order = np.argsort(p_values, kind="stable")
+    stepped = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.asarray(np.minimum(stepped, 1.0)[np.argsort(order)])
+
+
+def _judge(contrasts: Mapping[tuple[str, str], _Contrast]) -> list[Difference]:
+    p_values = np.array([_p_value(contrast) for contrast in contrasts.values()])
+    adjusted = holm(p_values)
+    # Holm's procedure stops at its first failure; the rest are judged at that step.
+    steps = np.minimum(p_values.argsort(kind="stable").argsort(), np.sum(adjusted < ALPHA))
+    differences = []
+    for index, (pair, (gap, error, freedom)) in enumerate(contrasts.items()):
+        half = error * t_quantile(freedom, ALPHA / (len(contrasts) - steps[index]))
+        evidence = float(p_values[index]), float(adjusted[index])
+        differences.append(Difference(*pair, gap, gap - half, gap + half, *evidence))
+    return differences
+
+
+def _p_value(contrast: _Contrast) -> float:
+    from scipy.special import stdtr
+
+    gap, error, freedom = contrast
+    if isnan(gap) or abs(gap) < 1e-12:
+        return 1.0
+    if error < 1e-12:  # the same gap every time: all that is known is its sign
+        return 0.5**freedom
+    return float(2 * stdtr(freedom, -abs(gap) / error))

@@ -1,0 +1,100 @@
+"""Every metric of a set of predictions, each with its interval and no-skill value."""
+
+import numpy as np
+
+from evo.core.types import Ints
+from evo.models.model import Prediction
+from evo.stats.calibration import probability_metrics
+from evo.stats.diagnostic import balanced_accuracy, class_sensitivities, proportion, two_by_two
+from evo.stats.intervals import Estimate, Sampling
+from evo.stats.ranking_intervals import curve_areas, frozen_auc
+
+TITLES = {
+    "auc": "AUC",
+    "partial_auc": "Partial AUC (specificity ≥ 80%, standardised)",
+    "average_precision": "Average precision",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "accuracy": "Accuracy",
+    "balanced_accuracy": "Balanced accuracy",
+    "ppv": "PPV in this cohort",
+    "npv": "NPV in this cohort",
+    "lr_positive": "Positive likelihood ratio",
+    "lr_negative": "Negative likelihood ratio",
+    "odds_ratio": "Diagnostic odds ratio",
+    "ppv_at_prevalence": "PPV at the stated prevalence",
+    "npv_at_prevalence": "NPV at the stated prevalence",
+    "brier": "Brier score",
+    "log_loss": "Log loss",
+    "ece": "Expected calibration error",
+    "mce": "Maximum calibration error",
+}
+
+
+def frozen_metrics(
+    labels: Ints,
+    prediction: Prediction,
+    groups: Ints | None = None,
+    prevalence: float | None = None,
+) -> dict[str, Estimate]:
+    """The metrics of one frozen model on samples that it has never seen.
+
+    Parameters
+    ----------
+    labels : ndarray of int
+    prediction : Prediction
+    groups : ndarray of int, optional
+        Each sample's subject, from 0. By default each sample is its own.
+    prevalence : float, optional
+        Adds the predictive values in a population with this share of cases.
+
+    Returns
+    -------
+    dict of str to Estimate
+        Keyed as in `TITLES`. With three or more classes: the AUC, both accuracies, the four metrics
+        of probabilities, and `sensitivity_0`, `sensitivity_1`, ... for the classes.
+    """
+    sampling = Sampling(np.arange(len(labels)) if groups is None else groups)
+    binary = prediction.probabilities.shape[1] == 2
+    scores = prediction.scores if binary else prediction.probabilities
+    figures = {"auc": frozen_auc(labels, scores, groups)}
+    if binary:
+        figures |= curve_areas(labels, scores, sampling)
+    return figures | _common_metrics(labels, prediction, sampling, prevalence)
+
+
+def cross_validated_metrics(
+    labels: Ints,
+    prediction: Prediction,
+    groups: Ints,
+    repeat: Ints,
+    fold: Ints,
+    prevalence: float | None = None,
+) -> dict[str, Estimate]:
+    """The metrics of `frozen_metrics` but the AUC, from the held-out rows of all folds and repeats.
+
+    Rows are pooled, because a fold's few samples bias the average precision and leave cells empty.
+    Each fold's model has its own scale, so rows are ranked by their probabilities.
+    """
+    folds = int(fold.max()) + 1
+    sampling = Sampling(groups, repeat * folds + fold, len(np.unique(fold)))
+    binary = prediction.probabilities.shape[1] == 2
+    figures = curve_areas(labels, prediction.probabilities[:, 1], sampling) if binary else {}
+    return figures | _common_metrics(labels, prediction, sampling, prevalence)
+
+
+def _common_metrics(
+    labels: Ints, prediction: Prediction, sampling: Sampling, prevalence: float | None
+) -> dict[str, Estimate]:
+    calls, classes = prediction.calls, prediction.probabilities.shape[1]
+    by_class = class_sensitivities(labels, calls, classes, sampling)
+    if classes == 2:
+        figures = {"sensitivity": by_class[1], "specificity": by_class[0]}
+    else:
+        figures = {f"sensitivity_{k}": estimate for k, estimate in enumerate(by_class)}
+    majority = float(np.bincount(labels).max() / len(labels))
+    figures["accuracy"] = proportion(calls == labels, labels >= 0, sampling, majority)
+    figures["balanced_accuracy"] = balanced_accuracy(by_class)
+    if classes == 2:
+        figures |= two_by_two(labels, calls, sampling, prevalence)
+    return figures | probability_metrics(labels, prediction.probabilities, sampling)
