@@ -1,9 +1,12 @@
 """The settings that say how files become a cohort."""
 
 from pathlib import Path
+from typing import Literal
 
 from evo.core.measurement import Kind
 from evo.core.types import Frozen, Names
+
+Rank = Literal["kingdom", "phylum", "class", "order", "family", "genus", "species", "strain"]
 
 
 class ReadOptions(Frozen):
@@ -19,3 +22,11 @@ class ReadOptions(Frozen):
     ignore: Names = ()
     reference: Names = ()
     kind: Kind | None = None
+    # These settle what a file leaves open.
+    sample: str | None = None
+    samples_in: Literal["rows", "columns"] | None = None
+    long: Names = ()
+    sheet: str | None = None
+    decimal: Literal["point", "comma"] | None = None
+    gaps: Literal["missing", "undetected"] | None = None
+    rank: Rank | None = None

@@ -1,0 +1,242 @@
+"""From files to a cohort."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evo.core.cohort import Cohort
+from evo.core.errors import InputError, listing
+from evo.core.measurement import Measurement
+from evo.core.read_options import ReadOptions
+from evo.core.types import Ints
+from evo.readers import headers, leaks
+from evo.readers.cells import fold, is_blank, number
+from evo.readers.dataset import Dataset, Request
+from evo.readers.files import Source, find_files
+from evo.readers.formats import read_files, read_grid
+from evo.readers.grids import FrameGrid
+from evo.readers.kinds import settle_kind
+from evo.readers.labels import read_labels, unify
+from evo.readers.names import find_markers
+from evo.readers.sample_sheet import join_sheet, read_sample_sheet
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Data: TypeAlias = "str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | pd.DataFrame"
+_DEMOGRAPHICS = ("age", "sex", "gender", "bmi")
+
+
+def read_cohort(data: Data, *, labelled: bool = True, **options: Any) -> Cohort:
+    """Read tables, profiles or instrument exports as one cohort.
+
+    Parameters
+    ----------
+    data : path, sequence of paths, or DataFrame
+        Files, or folders of them.
+    labelled : bool
+        Whether classes are needed. If not, the label column is kept in `Cohort.metadata`, and
+        questions that matter only for training become notes.
+    **options
+        The fields of `ReadOptions`, such as ``metadata``, ``label``, ``positive`` and ``kind``.
+
+    Returns
+    -------
+    Cohort
+        Its ``notes`` say what was decided; those that start with "Warning:" need a look.
+
+    Raises
+    ------
+    InputError
+        If the data is damaged, or a guess about it could change the result.
+    """
+    settings = ReadOptions.checked(options)
+    dataset, sources = read_dataset(data, settings, labelled)
+    return build_cohort(dataset, sources, settings, labelled)
+
+
+def read_dataset(
+    data: Data, options: ReadOptions, labelled: bool, markers: Sequence[str] = ()
+) -> tuple[Dataset, dict[str, str]]:
+    """The data joined to its sample sheet, and the checksum of each file."""
+    sheet = read_sample_sheet(options.metadata, options) if options.metadata else None
+    known = frozenset(map(str.casefold, markers))
+    request = Request(options, sheet.cells() if sheet else frozenset(), known)
+    if isinstance(data, str | os.PathLike):
+        data = [data]
+    if isinstance(data, Sequence):
+        files = find_files(map(os.fspath, data), but=options.metadata)
+        dataset = read_files(files, request)
+    elif hasattr(data, "iloc") and data.ndim == 2:
+        files = []
+        dataset = read_grid(FrameGrid("the table", data, "dataframe", options.decimal), request)
+    else:
+        raise InputError(f"cannot read a {type(data).__name__}. Give paths or a DataFrame.")
+    leaks.check_unique(dataset)
+    if sheet and options.metadata:
+        dataset = join_sheet(dataset, sheet, options, drop=labelled)
+        files.append(options.metadata)
+    uses = Counter(file.name for file in files)
+    names = [file.name if uses[file.name] == 1 else str(file) for file in files]
+    return dataset, {name: Source(file).checksum() for name, file in zip(names, files, strict=True)}
+
+
+def build_cohort(
+    dataset: Dataset, sources: dict[str, str], options: ReadOptions, labelled: bool
+) -> Cohort:
+    """Give the columns their roles, settle the kind, and check what could flatter a result."""
+    dataset = _without_non_markers(dataset, options)
+    labels: Ints = np.empty(0, np.int64)
+    classes: tuple[str, ...] = ()
+    label = _label_column(dataset, options) if labelled else None
+    if label:
+        dataset, labels, classes = _with_labels(dataset, label, options)
+    if not dataset.markers or not len(dataset.samples):
+        raise InputError(
+            f"{dataset.name}: no marker is left: no column of numbers, or none without another "
+            f"role. Check the file and --ignore. {' '.join(dataset.notes)}".strip()
+        )
+    dataset = settle_kind(dataset, options, ask=labelled)
+    subject = _role(dataset, options.subject, "subject")
+    study = _role(dataset, (options.study,) if options.study else (), "study")
+    covariates = _role(dataset, options.covariates, "covariates")
+    taken = {label or "", *subject, *study}
+    subjects = _subjects(dataset, subject, labelled)
+    question = "" if subject else leaks.unexplained_repeats(dataset, options, {*taken, *covariates})
+    if question and labelled:
+        raise InputError(f"{dataset.name}: {question}")
+    if question:
+        dataset = dataset.noting(f"Warning: {question}.")
+    if labelled:
+        leaks.check_copies(dataset, subjects)
+        dataset = dataset.noting(*leaks.giveaways(dataset, labels))
+    cohort = Cohort(
+        values=np.ascontiguousarray(dataset.values),
+        samples=tuple(dataset.samples),
+        markers=tuple(dataset.markers),
+        measurement=Measurement(
+            kind=dataset.kind or "unknown",
+            reference=find_markers(options.reference, dataset.markers),
+            total=dataset.total,
+        ),
+        labels=labels,
+        classes=classes,
+        subjects=subjects,
+        studies=tuple(_filled(dataset, study[0], labelled)) if study else (),
+        metadata={
+            name: _typed(cells)
+            for name, cells in dataset.columns.items()
+            if name not in taken or name in covariates
+        },
+        covariates=tuple(covariates),
+        format=dataset.format,
+        sources=sources,
+        notes=tuple(dict.fromkeys(dataset.notes)),
+    )
+    if label in covariates:
+        raise InputError(f'"{label}" is the label, so it cannot be one of --covariates.')
+    return replace(cohort, notes=(*cohort.notes, *_unusable_samples(cohort)))
+
+
+def _without_non_markers(dataset: Dataset, options: ReadOptions) -> Dataset:
+    if options.ignore:
+        ignored = [name for name in dataset.markers if headers.is_ignored(name, options, True)]
+        if ignored:
+            dataset = dataset.keep_markers(~np.isin(dataset.markers, ignored))
+            dataset = dataset.noting(f"Not markers, as they match --ignore: {listing(ignored)}.")
+    kind = options.kind or dataset.kind
+    personal = [name for name in dataset.markers if name.casefold() in _DEMOGRAPHICS]
+    if personal and kind in ("relative_abundance", "counts", "cq", "npx"):
+        note = f"Not markers, as they are not {kind} values: {listing(personal)}."
+        dataset = dataset.set_aside(personal).noting(note)
+    return dataset
+
+
+def _role(dataset: Dataset, given: Sequence[str], role: str) -> list[str]:
+    """The columns that an option names, or else the one named after the role."""
+    names = list(dataset.columns)
+    if given:
+        return [headers.named(dataset.name, names, name, f"--{role}") for name in given]
+    found = [name for name in names if fold(name) == role]
+    if len(found) > 1:
+        raise InputError(f"{dataset.name}: {listing(found)} could each be the {role}. Rename one.")
+    return found
+
+
+def _label_column(dataset: Dataset, options: ReadOptions) -> str:
+    found = _role(dataset, (options.label,) if options.label else (), "label")
+    if found:
+        return found[0]
+    likely = [name for name, cells in dataset.columns.items() if 2 <= len(set(unify(cells))) <= 6]
+    remedy = "Name it with --label, or give a sample sheet that has it with --metadata."
+    if likely:
+        remedy = f"Name it with --label; it may be {listing(likely, 8)}."
+    raise InputError(f'{options.metadata or dataset.name}: there is no "label" column. {remedy}')
+
+
+def _with_labels(
+    dataset: Dataset, label: str, options: ReadOptions
+) -> tuple[Dataset, Ints, tuple[str, ...]]:
+    cells = unify(dataset.columns[label])
+    place = f'{options.metadata or dataset.name}: column "{label}"'
+    labels, classes = read_labels(place, cells, options)
+    if blank := [sample for sample, cell in zip(dataset.samples, cells, strict=True) if not cell]:
+        dataset = dataset.noting(f"Warning: left out for want of a label: {listing(blank, 20)}.")
+    kept = labels >= 0
+    if others := Counter(
+        cell for cell, code in zip(cells, labels, strict=True) if cell and code < 0
+    ):
+        sizes = ", ".join(f"{name} {size}" for name, size in others.items())
+        dataset = dataset.noting(f"Left out as neither cases nor controls: {sizes}.")
+    unpooled = np.unique(np.array(cells)[kept], return_inverse=True)[1]
+    labellings = [labels[kept], unpooled] if unpooled.max() >= len(classes) else [unpooled]
+    dataset = leaks.without_label_copies(dataset.keep_samples(kept), *labellings)
+    return dataset, labels[kept], classes
+
+
+def _filled(dataset: Dataset, column: str, required: bool) -> list[str]:
+    cells = unify(dataset.columns[column])
+    if required and "" in cells:
+        blank = [sample for sample, cell in zip(dataset.samples, cells, strict=True) if not cell]
+        raise InputError(
+            f'{dataset.name}: column "{column}" is empty for {listing(blank)}. Fill it in.'
+        )
+    return cells
+
+
+def _subjects(dataset: Dataset, columns: list[str], required: bool) -> tuple[str, ...]:
+    """Several columns together name one subject, as a site and a patient number do."""
+    parts = zip(*(_filled(dataset, column, required) for column in columns), strict=True)
+    pairs = zip(parts, dataset.samples, strict=False)
+    return tuple(" / ".join(part) if all(part) else sample for part, sample in pairs)
+
+
+def _typed(cells: list[str]) -> NDArray[Any]:
+    """A column as numbers if it can be, else as text."""
+    marks = ",." if any("," in cell for cell in cells) else "."
+    for mark in marks:
+        values = [number(cell, mark) for cell in cells]
+        if None not in values and np.isfinite(array := np.array(values, dtype=float)).any():
+            return np.where(np.isfinite(array), array, np.nan)
+    return np.array(["" if is_blank(cell) else cell for cell in unify(cells)], dtype=str)
+
+
+def _unusable_samples(cohort: Cohort) -> list[str]:
+    values, samples = cohort.values, np.array(cohort.samples)
+    empty = np.isnan(values).all(axis=1)
+    if cohort.kind in ("counts", "relative_abundance"):
+        empty = ~(values > 0).any(axis=1)
+    notes = [f"Warning: nothing was measured in {listing(samples[empty])}."] if empty.any() else []
+    if reference := cohort.measurement.reference:
+        failed = np.isnan(cohort.levels[:, cohort.columns(reference)]).any(axis=1) & ~empty
+        if failed.any():
+            notes.append(
+                f"Warning: a reference marker has no value in {listing(samples[failed])}, so all "
+                "their markers count as missing."
+            )
+    return notes

@@ -1,0 +1,40 @@
+"""What each marker costs to measure."""
+
+from math import isfinite
+from pathlib import Path
+
+from evo.core.errors import InputError
+from evo.readers import headers
+from evo.readers.cells import clean, number
+from evo.readers.files import Source, find_files
+from evo.readers.grids import open_grids
+
+
+def read_costs(path: str | Path) -> dict[str, float]:
+    """Read a table of markers and their costs, with or without a header."""
+    grid = open_grids(Source(find_files([path])[0]))[0]
+    used = [at for at, name in enumerate(grid.header) if name]
+    if len(used) < 2:
+        raise InputError(f"{grid.name}: two columns are needed, marker and cost.")
+    marker, cost = headers.find(grid.header, headers.MARKER), headers.find(grid.header, ["cost"])
+    marker, cost = used[0] if marker is None else marker, used[1] if cost is None else cost
+    rows = list(grid.body())
+    if number(_amount(grid.header[cost]), grid.decimal) is not None:
+        rows.insert(0, (grid.header_row + 1, grid.header))
+    costs: dict[str, float] = {}
+    for line, row in rows:
+        name, value = clean(row[marker]), number(_amount(row[cost]), grid.decimal)
+        if value is None or not isfinite(value) or value < 0:
+            raise InputError(
+                f'{grid.name}: row {line}: the cost of "{name}" is "{row[cost]}". '
+                "Give a number, zero or more."
+            )
+        if costs.setdefault(name, value) != value:
+            raise InputError(f'{grid.name}: row {line}: "{name}" has two costs. Keep one.')
+    if not costs:
+        raise InputError(f"{grid.name}: there are no rows below the header. Check the file.")
+    return costs
+
+
+def _amount(cell: str) -> str:
+    return cell.strip("$€£¥ \u00a0")

@@ -1,0 +1,66 @@
+"""What every format's reader returns."""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from evo.core.measurement import Kind
+from evo.core.read_options import ReadOptions
+from evo.core.types import Bools, Floats
+from evo.readers.cells import as_cell
+
+
+@dataclass(frozen=True)
+class Request:
+    """The user's options, and names known beforehand that show which way a table runs."""
+
+    options: ReadOptions = field(default_factory=ReadOptions)
+    samples: frozenset[str] = frozenset()  # every cell of the sample sheet, casefolded
+    markers: frozenset[str] = frozenset()  # a model's markers, casefolded
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Samples × markers before any column has a role."""
+
+    name: str
+    format: str
+    samples: list[str]
+    markers: list[str]
+    values: Floats
+    kind: Kind | None = None
+    total: float | None = None
+    columns: dict[str, list[str]] = field(default_factory=dict)  # everything but the markers
+    notes: list[str] = field(default_factory=list)
+    open_gaps: bool = False  # whether NaN may mean not detected, as in a table
+    numbered: bool = False  # whether the sample ids are made up from row numbers
+
+    def noting(self, *notes: str) -> Self:
+        """With more notes."""
+        return replace(self, notes=[*self.notes, *notes])
+
+    def keep_samples(self, keep: Bools) -> Self:
+        """Only these rows."""
+        if keep.all():
+            return self
+        rows = np.flatnonzero(keep).tolist()
+        columns = {name: [cells[row] for row in rows] for name, cells in self.columns.items()}
+        samples = [self.samples[row] for row in rows]
+        return replace(self, samples=samples, values=self.values[keep], columns=columns)
+
+    def keep_markers(self, keep: Bools) -> Self:
+        """Only these markers."""
+        if keep.all():
+            return self
+        markers = [self.markers[column] for column in np.flatnonzero(keep)]
+        return replace(self, markers=markers, values=self.values.compress(keep, axis=1))
+
+    def set_aside(self, names: list[str]) -> Self:
+        """With these markers turned into ordinary columns."""
+        if not names:
+            return self
+        moved = {name: self.values[:, self.markers.index(name)].tolist() for name in names}
+        columns = self.columns | {name: list(map(as_cell, cells)) for name, cells in moved.items()}
+        keep = np.array([name not in moved for name in self.markers])
+        return replace(self.keep_markers(keep), columns=columns)

@@ -1,0 +1,268 @@
+"""Rows of text cells, from delimited text, a workbook, Parquet or a DataFrame."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from evo.core.errors import InputError
+from evo.readers import limits
+from evo.readers.cells import as_cell, clean, decimal_mark, number
+from evo.readers.files import Source, damaged
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Row = list[str]
+_HEAD_ROWS, _HEAD_CELLS = 2_000, 60_000
+
+
+class Grid:
+    """A sheet of cells. Its head is kept, to recognise it by; its rows are streamed."""
+
+    format = "table"
+    delimiter = ""
+
+    def __init__(self, name: str, decimal: str | None = None) -> None:
+        self.name = name
+        self.notes: list[str] = []
+        self._decimal = {"point": ".", "comma": ",", None: None}[decimal]
+
+    def rows(self) -> Iterator[Row]:
+        """Every row from the first, blank ones too."""
+        raise NotImplementedError
+
+    @cached_property
+    def head(self) -> list[Row]:
+        """The first rows."""
+        head, cells = [], 0
+        for row in islice(self.rows(), _HEAD_ROWS):
+            limits.check(self.name, len(row), limits.COLUMNS, "columns")
+            head.append(row)
+            cells += len(row)
+            if cells > _HEAD_CELLS and len(head) >= 12:
+                break
+        return head
+
+    @cached_property
+    def decimal(self) -> str:
+        """The decimal mark."""
+        body = self.head[self.header_row + 1 :]
+        return self._decimal or decimal_mark(self.name, body, self.delimiter)
+
+    @cached_property
+    def header_row(self) -> int:
+        """Where the column names are: below any titles, which fill few cells."""
+        filled = [len(row) - [cell.strip() for cell in row].count("") for row in self.head[:100]]
+        if not any(filled):
+            raise InputError(f"{self.name}: the file is empty. Check that it is the right file.")
+        widest = max(filled)
+        wide = [at for at, count in enumerate(filled) if count >= 0.6 * widest]
+        if widest == 2 and filled[0] == 1 and self.head[0][0] == "":
+            return 0
+        for at, below in zip(wide, wide[1:], strict=False):
+            names = all(number(cell) is None for cell in self.head[below] if cell.strip())
+            if filled[at] >= filled[below] or not names or not self.head[at][0].strip():
+                return at
+            if filled[at] == filled[below] - 1 and len(self.head[at]) < len(self.head[below]):
+                return at
+        return wide[-1]
+
+    @cached_property
+    def header(self) -> Row:
+        """The column names."""
+        names = [clean(cell) for cell in self.head[self.header_row]]
+        below = {len(row) for row in self.head[self.header_row + 1 :] if len(row) > 1}
+        last = any(row[-1].strip() for row in self.head[self.header_row + 1 :] if row)
+        # R writes no name above its row names.
+        return ["", *names] if below == {len(names) + 1} and last else names
+
+    def body(self) -> Iterator[tuple[int, Row]]:
+        """The rows below the header, numbered as in a spreadsheet, each of the header's length."""
+        width = len(self.header)
+        for line, row in islice(enumerate(self.rows(), 1), self.header_row + 1, None):
+            if not any(map(str.strip, row)):
+                continue
+            if _is_remark(row, width):
+                self.notes.append(f'Row {line} is a remark and was skipped: "{row[0][:60]}".')
+                continue
+            if len(row) < width or any(map(str.strip, row[width:])):
+                if len(row) > width or any(self.header[len(row) :]):
+                    raise InputError(
+                        f"{self.name}: row {line} has {len(row)} cells but the header has {width}. "
+                        "The file may be cut short, or a cell may hold a delimiter. Mend that row."
+                    )
+                row = row + [""] * (width - len(row))
+            yield line, row if len(row) == width else row[:width]
+
+
+def _is_remark(row: Row, width: int) -> bool:
+    """Whether a row is a comment or footnote, rather than a sample that lacks its values."""
+    prose = row[0].startswith(("#", "*")) or row[0].strip().count(" ") >= 2
+    return prose and width > 2 and len(row) in (1, width) and not any(map(str.strip, row[1:]))
+
+
+class TextGrid(Grid):
+    """Delimited text."""
+
+    def __init__(self, source: Source, decimal: str | None = None) -> None:
+        from bs4.dammit import UnicodeDammit
+
+        super().__init__(str(source), decimal)
+        self._source = source
+        with source.open() as file:
+            start = file.read(2**21) + file.readline(2**21)
+        padded = start + b"\0" * (len(start) % 2)  # the cut may fall inside a UTF-16 line break
+        decoded = UnicodeDammit(padded, user_encodings=["utf-8", "windows-1252"])
+        self._encoding = decoded.original_encoding
+        text = (decoded.unicode_markup or "").removesuffix("\0")
+        if "\0" in text:
+            raise InputError(f"{source}: not text, nor a format that evopanel reads. Save as CSV.")
+        self.delimiter = _delimiter(text)
+        self.format = "tsv" if self.delimiter == "\t" else "csv"
+        self.ends_cleanly = True
+
+    def _lines(self, file: io.TextIOWrapper) -> Iterator[str]:
+        line = file.readline(limits.LINE_BYTES + 1).removeprefix("\ufeff")
+        while line:
+            limits.check(self.name, len(line), limits.LINE_BYTES, "bytes in a line")
+            self.ends_cleanly = line.endswith(("\n", "\r"))
+            yield line
+            line = file.readline(limits.LINE_BYTES + 1)
+
+    def rows(self) -> Iterator[Row]:
+        """Every row from the first, blank ones too."""
+        with self._source.open() as file:
+            lines = self._lines(io.TextIOWrapper(file, self._encoding, newline=""))
+            reader = _reader(lines, self.delimiter)
+            try:
+                yield from reader
+            except csv.Error as error:
+                raise damaged(self.name, f"{error}; look for an unclosed quote") from None
+            except UnicodeError:
+                raise InputError(f"{self.name}: mixes text encodings. Save it as UTF-8.") from None
+
+
+def _reader(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _delimiter(text: str) -> str:
+    """The delimiter that cuts most lines into the same number of cells."""
+    lines = [line for line in text[:300_000].splitlines()[:200] if line.strip()]
+    if 2 * sum("\t" in line for line in lines) > len(lines):
+        return "\t"
+
+    def agreeing(delimiter: str) -> int:
+        try:
+            widths = Counter(len(row) for row in _reader(lines, delimiter) if len(row) > 1)
+        except csv.Error:
+            return 0
+        return max(widths.values(), default=0)
+
+    best = max("\t;,", key=agreeing)
+    return best if agreeing(best) else max("\t|", key=agreeing)
+
+
+class SheetGrid(Grid):
+    """One sheet of a workbook."""
+
+    format = "excel"
+
+    def __init__(self, name: str, title: str, cells: list[list[object]], decimal: str | None):
+        super().__init__(name, decimal)
+        self.title, self._cells = title, cells
+
+    @cached_property
+    def decimal(self) -> str:
+        """The decimal mark of numbers that were stored as text."""
+        body = self._cells[self.header_row + 1 : len(self.head)]
+        text = ([cell if isinstance(cell, str) else "" for cell in row] for row in body)
+        return self._decimal or decimal_mark(self.name, text, self.delimiter)
+
+    def body(self) -> Iterator[tuple[int, Row]]:
+        """The rows below the header, with true numbers spelt like those stored as text."""
+        for line, row in super().body():
+            if self.decimal == ",":
+                typed = zip(row, self._cells[line - 1], strict=False)
+                row = [text.replace(".", ",") if type(v) is float else text for text, v in typed]
+            yield line, row
+
+    def rows(self) -> Iterator[Row]:
+        """Every row from the first, blank ones too."""
+        return ([as_cell(cell) for cell in row] for row in self._cells)
+
+
+class FrameGrid(Grid):
+    """A DataFrame. An index that holds names becomes the first column."""
+
+    def __init__(self, name: str, frame: "pd.DataFrame", format: str, decimal: str | None) -> None:
+        super().__init__(name, decimal or "point")
+        if frame.index.names != [None] or frame.index.dtype.kind not in "iu":
+            names = [name or "" for name in frame.index.names]
+            frame = frame.reset_index(names=names, allow_duplicates=True)
+        self.frame, self.format, self.header_row = frame, format, 0
+        limits.check(name, frame.size, limits.CELLS, "cells")
+        if frame.empty:
+            raise InputError(f"{name}: the table is empty. Check that it is the right one.")
+
+    def rows(self) -> Iterator[Row]:
+        """The column names, then every row."""
+        yield [as_cell(name) for name in self.frame.columns]
+        step = max(12, _HEAD_CELLS // self.frame.shape[1])
+        for start in range(0, len(self.frame), step):
+            cells = self.frame.iloc[start : start + step].to_numpy(dtype=object, na_value=None)
+            yield from ([as_cell(cell) for cell in row] for row in cells.tolist())
+
+
+@contextmanager
+def parsing(source: object) -> Iterator[None]:
+    """Around a library that parses a binary format, and fails in ways that it does not list."""
+    try:
+        yield
+    except (InputError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in Rust is no Exception
+        raise damaged(source, error) from None
+
+
+def open_grids(source: Source, decimal: str | None = None) -> list[Grid]:
+    """The grid of a file, or of each sheet that is not empty."""
+    if source.start.startswith(b"PAR1"):
+        return [_parquet(source, decimal)]
+    if source.start.startswith((b"\xd0\xcf\x11\xe0", b"PK\x03\x04")):
+        return _workbook(source, decimal)
+    return [TextGrid(source, decimal)]
+
+
+def _parquet(source: Source, decimal: str | None) -> Grid:
+    import pyarrow.parquet as pq
+
+    with parsing(source):
+        file = pq.ParquetFile(io.BytesIO(source.read(limits.FILE_BYTES)))
+        cells = file.metadata.num_rows * file.metadata.num_columns
+        limits.check(str(source), cells, limits.CELLS, "cells")
+        return FrameGrid(str(source), file.read().to_pandas(), "parquet", decimal)
+
+
+def _workbook(source: Source, decimal: str | None) -> list[Grid]:
+    from python_calamine import CalamineWorkbook
+
+    grids: list[Grid] = []
+    with parsing(source):
+        book = CalamineWorkbook.from_filelike(io.BytesIO(source.read(limits.ARCHIVE_BYTES)))
+        for title in book.sheet_names:
+            sheet = book.get_sheet_by_name(title)
+            if sheet.end is not None:
+                size = (sheet.end[0] + 1) * (sheet.end[1] + 1)
+                limits.check(str(source), size, limits.WORKBOOK_CELLS, "cells in a sheet")
+                name = f"{source} ({title})" if len(book.sheet_names) > 1 else str(source)
+                cells = [list[object](row) for row in sheet.to_python(skip_empty_area=False)]
+                grids.append(SheetGrid(name, title, cells, decimal))
+    if not grids:
+        raise InputError(f"{source}: the workbook is empty. Check that it is the right file.")
+    return grids

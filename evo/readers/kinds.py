@@ -1,0 +1,152 @@
+"""Settling the kind of value and what its gaps mean."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evo.core.errors import InputError
+from evo.core.measurement import AMOUNT_KINDS, NOT_DETECTED, Kind
+from evo.core.read_options import ReadOptions
+from evo.core.types import Floats
+from evo.readers.cells import FAILED
+from evo.readers.dataset import Dataset
+from evo.readers.names import is_taxon
+
+TOTALS = (1.0, 100.0, 1e6)
+_SHARES = ("relative_abundance", "counts")
+
+
+def row_sums(values: Floats) -> Floats:
+    """The sum of each sample's measured values."""
+    return np.asarray(values.sum(axis=1, where=np.isfinite(values)))
+
+
+def constant_sum(values: Floats) -> float | None:
+    """The whole that most samples sum to and none exceeds: 1, 100 or a million."""
+    sums = row_sums(values)
+    sums = sums[sums != 0]
+    if values.shape[1] < 3 or not sums.size or (values < 0).any(where=np.isfinite(values)):
+        return None
+    for total in TOTALS:
+        if sums.max() <= 1.02 * total and np.mean(sums >= 0.98 * total) >= 0.8:
+            return total
+    return None
+
+
+def settle_kind(dataset: Dataset, options: ReadOptions, *, ask: bool) -> Dataset:
+    """Give the dataset its kind, its total, and gaps that say what they mean."""
+    kind = options.kind or dataset.kind
+    if dataset.kind and kind != dataset.kind and not dataset.open_gaps:
+        dataset = _overruled(dataset, options)
+    if kind is None:
+        kind, note = _guess(dataset, options, ask)
+        dataset = dataset.noting(note)
+    dataset = _settle_gaps(replace(dataset, kind=kind), options)
+    _check_range(dataset)
+    if kind != "relative_abundance":
+        return replace(dataset, total=None)
+    return replace(dataset, total=dataset.total or _total(dataset.values))
+
+
+def _overruled(dataset: Dataset, options: ReadOptions) -> Dataset:
+    """--kind cannot change what an instrument or profiler wrote."""
+    if dataset.kind == "counts" and options.kind == "relative_abundance":
+        depth = row_sums(dataset.values)[:, None]
+        shares = 1e6 * dataset.values / np.where(depth > 0, depth, 1)
+        return replace(dataset, values=shares, total=1e6).noting("Counts were turned into ppm.")
+    raise InputError(
+        f"{dataset.name}: a {dataset.format} file holds {dataset.kind} values, not "
+        f"{options.kind}. Leave out --kind."
+    )
+
+
+def _total(values: Floats) -> float | None:
+    """The whole of shares that may have been filtered; None if the values leave it open."""
+    largest = row_sums(values).max()
+    fits = [total for total in TOTALS if 0.3 * total <= largest <= 1.02 * total]
+    return fits[0] if fits else None
+
+
+def _guess(dataset: Dataset, options: ReadOptions, ask: bool) -> tuple[Kind, str]:
+    values = dataset.values
+    if total := constant_sum(values):
+        return "relative_abundance", f"Samples sum to {total:,.0f}: read as relative abundances."
+    some = values[:: max(1, values.size // 10**6)]
+    seen = some[np.isfinite(some)]
+    whole = seen.size > 0 and seen.min() >= 0 and seen.max() > 10 and (seen % 1 == 0).all()
+    if whole and min(values.shape) >= 5 and np.ptp(row_sums(values)) == 0:
+        return "counts", "Samples sum to the same whole number: read as rarefied counts."
+    question = ""
+    cq_like = _like_cq(seen[seen != 0])
+    if cq_like and seen.size < some.size:
+        question = (
+            "the values look like Cq and have gaps. Give --kind cq if a gap means not detected, "
+            "or --kind npx for other logarithms, or --kind clinical"
+        )
+    elif whole and (np.mean(some > 0) <= 0.8 or any(map(is_taxon, dataset.markers[:20]))):
+        question = (
+            "the values are whole numbers such as reads or copies. Give --kind counts if they "
+            "depend on sequencing depth, or else --kind copies, intensity or clinical"
+        )
+    elif options.reference:
+        question = (
+            "--reference is subtracted from logarithms and divides amounts. "
+            "Say which these are, such as --kind cq or --kind copies"
+        )
+    if question and ask:
+        raise InputError(f"{dataset.name}: {question}")
+    if question:
+        return "unknown", f"Warning: {question}."
+    hint = "If these are Cq values, give --kind cq." if cq_like else "--kind names it."
+    return "unknown", f"The kind of value is unknown, so it is treated as any measurement. {hint}"
+
+
+def _like_cq(seen: Floats) -> bool:
+    return bool(seen.size and seen.min() >= 3 and seen.max() <= 50 and 15 <= np.median(seen) <= 40)
+
+
+def _settle_gaps(dataset: Dataset, options: ReadOptions) -> Dataset:
+    values = dataset.values
+    if dataset.kind == "cq":
+        placeholders = np.isin(values, (0, -1, 99, 999))
+        if placeholders.any() and _like_cq(values[np.isfinite(values) & ~placeholders]):
+            values[placeholders] = NOT_DETECTED
+            count = placeholders.sum()
+            dataset = dataset.noting(f"{count:,} Cq of 0, -1, 99 or 999 mean not detected.")
+    gaps = np.isnan(values)
+    if dataset.open_gaps and gaps.any():
+        meaning = options.gaps or _meaning_of_gaps(dataset)
+        if meaning == "undetected":
+            gaps &= ~gaps.all(axis=1, keepdims=True)  # a sample with no value at all was not run
+            values[gaps] = 0 if dataset.kind in _SHARES else NOT_DETECTED
+            note = "mean not detected; if they were not measured, give --gaps missing"
+        else:
+            note = "are missing values; if they mean too little to detect, give --gaps undetected"
+        dataset = dataset.noting(f"{gaps.sum():,} empty or NA cells {note}.")
+    values[values == FAILED] = np.nan
+    return dataset
+
+
+def _meaning_of_gaps(dataset: Dataset) -> str:
+    """A gap means not detected where that is common and the table has no other word for it."""
+    values = dataset.values
+    if dataset.kind == "cq" and not np.isneginf(values).any():
+        return "undetected"
+    return "undetected" if dataset.kind in _SHARES and not (values <= 0).any() else "missing"
+
+
+def _check_range(dataset: Dataset) -> None:
+    values, kind = dataset.values, dataset.kind
+    if kind == "cq":
+        wrong, remedy = values > 100, "No Cq is that high; check the value and --kind"
+    elif kind in AMOUNT_KINDS and kind != "intensity":
+        wrong, remedy = values < 0, f"{kind} cannot be negative; for logarithms give --kind npx"
+    else:
+        return
+    wrong &= np.isfinite(values)
+    if wrong.any():
+        row, column = np.argwhere(wrong)[0]
+        raise InputError(
+            f'{dataset.name}: sample "{dataset.samples[row]}", marker "{dataset.markers[column]}" '
+            f"is {values[row, column]:g}. {remedy}"
+        )

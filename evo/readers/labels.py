@@ -1,0 +1,119 @@
+"""From a column of text to classes, with the cases last."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from evo.core.errors import InputError
+from evo.core.read_options import ReadOptions
+from evo.core.types import Ints
+from evo.readers.cells import is_blank
+
+_CONTROL = re.compile(
+    r"0|no|n|false|f|-|neg|negative|absent|none|hc|ctrl|ctl|con|benign|unaffected|health"
+    r"|(.* )?(controls?|healthy|normal)( .*)?"
+)
+_CASE = re.compile(r"1|yes|y|true|\+|pos|positive|present|cases?|diseased?|affected|patients?|sick")
+_MOST_CLASSES = 20
+
+
+def class_key(cell: str) -> str:
+    """What spellings of one class share: "Case " and "case", "1.0" and "1"."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(cell.casefold().split()))
+
+
+def unify(cells: Sequence[str]) -> list[str]:
+    """Each cell in the commonest spelling of its class; "" where it is blank."""
+    spelling: dict[str, str] = {}
+    for cell, _ in sorted(Counter(cells).items(), key=lambda pair: (-pair[1], pair[0].swapcase())):
+        key = class_key(cell)
+        spelling.setdefault(key, "" if is_blank(cell) else key if key.isdigit() else cell)
+    return [spelling[class_key(cell)] for cell in cells]
+
+
+def read_labels(place: str, cells: list[str], options: ReadOptions) -> tuple[Ints, tuple[str, ...]]:
+    """Each sample's class, or -1 to leave it out, and the names of the classes."""
+    sizes = Counter(cell for cell in cells if cell)
+    names = sorted(sizes, key=str.casefold)
+    found = f"{place} has {len(names)} {'class' if len(names) == 1 else 'classes'}"
+    shown = ", ".join(f"{name} {sizes[name]}" for name in names[:8])
+    found += f" ({shown}{', …' * (len(names) > 8)})" if names else ""
+    if len(names) < 2:
+        raise InputError(f"{found}. Cases and controls are both needed; check --label.")
+    positive = _named(found, names, options.positive, "--positive")
+    negative = _named(found, names, options.negative, "--negative")
+    if set(positive) & set(negative):
+        raise InputError(f"{found}. No class can be both --positive and --negative.")
+    if positive or negative:
+        groups = _two_sides(found, names, positive, negative)
+    elif len(names) == 2:
+        groups = [[name] for name in _controls_then_cases(found, names)]
+    elif len(names) > _MOST_CLASSES:
+        raise InputError(f"{found}, so it is no diagnosis. Name the right column with --label.")
+    else:
+        groups = [[name] for name in sorted(names, key=lambda name: not _is_control(name))]
+    code = {name: at for at, group in enumerate(groups) for name in group}
+    labels = np.array([code.get(cell, -1) for cell in cells], dtype=np.int64)
+    return labels, tuple(" + ".join(group) for group in groups)
+
+
+def _named(found: str, names: list[str], wanted: Sequence[str], flag: str) -> list[str]:
+    known = {class_key(name): name for name in names}
+    for joined in (", ".join(wanted), ",".join(wanted)):  # one class, with a comma in its name
+        if class_key(joined) in known:
+            return [known[class_key(joined)]]
+    for name in wanted:
+        if class_key(name) not in known:
+            raise InputError(f'{found}, and no "{name}". Give {flag} one of them.')
+    return [name for name in names if class_key(name) in map(class_key, wanted)]
+
+
+def _two_sides(
+    found: str, names: list[str], positive: list[str], negative: list[str]
+) -> list[list[str]]:
+    rest = [name for name in names if name not in positive + negative]
+    if positive and negative:
+        return [negative, positive]
+    if len(rest) == 1:
+        return [negative or rest, positive or rest]
+    if not rest:
+        raise InputError(f"{found}, and all are on one side. Leave one for the other side.")
+    control = negative or [next((name for name in rest if _is_control(name)), rest[0])]
+    case = positive or [rest[-1]]
+    raise InputError(
+        f"{found}. Name the cases and the controls, for example "
+        f"--positive {_typed(case)} --negative {_typed(control)}. Commas pool classes."
+    )
+
+
+def _typed(names: list[str]) -> str:
+    text = ",".join(names)
+    return text if re.fullmatch(r"[\w,.+-]+", text) else f'"{text}"'
+
+
+def _words(name: str) -> str:
+    return re.sub(r"(?<=\w)[_-](?=\w)", " ", class_key(name))
+
+
+def _is_control(name: str) -> bool:
+    words = _words(name)
+    return bool(_CONTROL.fullmatch(words)) and not re.match(r"(no|non|not|poor) ", words)
+
+
+def _controls_then_cases(found: str, names: list[str]) -> list[str]:
+    keys = [_words(name) for name in names]
+    votes = []
+    for control, case in ((0, 1), (1, 0)):
+        # 1 against 2, N against P and F against M say nothing.
+        coded = len(keys[control]) == 1 or len(keys[case]) == 1
+        signs = [_is_control(names[control]), bool(_CASE.fullmatch(keys[case]))]
+        negated = re.fullmatch(rf"(no|non|not) ?{re.escape(keys[case])}", keys[control])
+        if keys[control] == "n" and len(keys[case]) > 1:
+            coded = False
+        if all(signs) or (any(signs) and not coded) or (negated and not _is_control(names[case])):
+            votes.append([names[control], names[case]])
+    if len(votes) != 1:
+        raise InputError(f"{found}. Name the cases, for example --positive {_typed(names[1:])}")
+    return votes[0]

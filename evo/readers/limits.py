@@ -1,0 +1,22 @@
+"""How large an input may be. The manual states these figures."""
+
+from evo.core.errors import InputError
+
+FILE_BYTES = 4 * 10**9  # on disk, or expanded from gzip
+ARCHIVE_BYTES = 2 * 10**9  # all members of a zip file or workbook, expanded
+XML_BYTES = 500 * 10**6
+LINE_BYTES = 50 * 10**6
+EXPANSION = 1_000  # deflate stops at 1,032; real tables, however sparse, stay well below
+FILES = 100_000
+COLUMNS = 1_000_000
+CELLS = 250 * 10**6
+WORKBOOK_CELLS = 50 * 10**6
+
+
+def check(name: str, amount: int, limit: int, unit: str) -> None:
+    """Refuse an input that is past a limit."""
+    if amount > limit:
+        raise InputError(
+            f"{name}: holds more than the limit of {limit:,} {unit}. "
+            "Check that it is the right file, and filter or split it."
+        )

@@ -1,0 +1,79 @@
+"""Short names for long lineages, and finding the markers that a user means."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from evo.core.errors import InputError, listing, suggestion
+
+_RANKED = re.compile(r"[dkpcofgst]__")
+_STEP = re.compile(r"\s*[|;.]\s*(?=[dkpcofgst]__)|;\s*(?=__(?:;|$))")
+
+
+def is_taxon(name: str) -> bool:
+    """Whether a name is a lineage or a numbered sequence variant."""
+    return bool(_RANKED.match(name) or re.fullmatch(r"(?i)(z?otu|asv)[_ ]?\d+", name))
+
+
+def lineage(name: str) -> list[str]:
+    """The steps of a name such as k__Bacteria|p__Firmicutes; any other name is one step."""
+    return _STEP.split(name) if _RANKED.match(name) else [name]
+
+
+def _short(name: str) -> str:
+    if not _RANKED.match(name):
+        first, *rest = name.split(";")
+        return f"{first};…" if rest and len(name) > 24 and len(first) >= 6 else name
+    steps = [step for step in lineage(name) if step[3:].strip("_")]
+    if not steps:
+        return name
+    last = steps[-1][3:]
+    epithet = steps[-1].startswith("s__") and last[0].islower()
+    if len(steps) > 1 and (epithet or steps[-1].startswith("t__")):
+        last = f"{steps[-2][3:]} {last}"
+    return " ".join(last.replace("_", " ").split())
+
+
+def short_names(markers: Iterable[str]) -> dict[str, str]:
+    """A unique short name for each marker: a species rather than its whole lineage."""
+    short = {name: _short(name) for name in markers}
+    for longer in (lambda name: ";".join(lineage(name)[-2:]), str, str):
+        uses = Counter(short.values())
+        short = {name: longer(name) if uses[each] > 1 else each for name, each in short.items()}
+    return short
+
+
+def name_key(name: str) -> str:
+    """What stays of a name across tools: a taxon's last step, without case or separators."""
+    return re.sub(r"[\s_.\-\[\]]+", " ", _short(name).casefold()).strip()
+
+
+def match_markers(wanted: Iterable[str], markers: Sequence[str]) -> dict[str, list[str]]:
+    """The markers that each name may mean: by exact name, else in any case, else by short name."""
+    exact = set(markers)
+    found = {name: [name] if name in exact else [] for name in wanted}
+    if all(found.values()):
+        return found
+    by_case, by_key, shown = defaultdict(list), defaultdict(list), defaultdict(list)
+    for name, short in short_names(markers).items():
+        by_case["|".join(lineage(name)).casefold()].append(name)
+        shown[short.casefold()].append(name)
+        by_key[name_key(name)].append(name)
+    for name in found:
+        whole = "|".join(lineage(name.strip())).casefold()
+        found[name] = found[name] or by_case[whole] or shown[name.casefold()]
+        found[name] = found[name] or by_key[name_key(name)]
+    return found
+
+
+def find_markers(wanted: Iterable[str], markers: Sequence[str]) -> tuple[str, ...]:
+    """The full names of the markers that a user typed, short or in any case."""
+    found = match_markers(wanted, markers)
+    for name, matches in found.items():
+        if not matches:
+            hint = suggestion(name, short_names(markers).values())
+            hint = hint or " `evopanel inspect --write` lists the markers."
+            raise InputError(f'the data has no marker "{name}".{hint}')
+        if len(matches) > 1:
+            raise InputError(f'"{name}" may mean {listing(matches)}. Give the full name.')
+    return tuple(dict.fromkeys(matches[0] for matches in found.values()))

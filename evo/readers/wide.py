@@ -1,0 +1,230 @@
+"""Tables with a row for each sample and a column for each marker, or the other way round."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+
+import numpy as np
+
+from evo.core.errors import InputError, listing
+from evo.core.read_options import ReadOptions
+from evo.readers import headers
+from evo.readers.cells import fold, number
+from evo.readers.dataset import Dataset, Request
+from evo.readers.grids import Grid
+from evo.readers.kinds import constant_sum
+from evo.readers.names import is_taxon
+from evo.readers.table import Table, read_table
+
+_SUMMARY = ("total", "totals", "sum", "mean", "average", "median", "sd", "stdev", "grandtotal")
+_ABOUT_MARKERS = ("taxid", "taxonomyid", "ncbitaxid", "length", "mz", "rt", "lod", "entrezid")
+
+
+def read_wide(grid: Grid, request: Request) -> Dataset:
+    """Read any table that no other format claims."""
+    options, roles = request.options, headers.given_roles(request.options)
+
+    def has_role(name: str) -> bool:
+        return fold(name) in roles or headers.is_meta(name)
+
+    _check_header(grid)
+    table = read_table(grid, lambda name: has_role(name) or headers.names_an_id(name))
+    notes = list(grid.notes)
+    names = _marker_names(table, request)
+    if names is not None:
+        table = _turn(table, names, options, notes)
+    sample = _sample_column(table, request)
+    markers, others = _sort_columns(table, sample, options, has_role, notes)
+    count = len(table.numbers)
+    dataset = Dataset(
+        name=grid.name,
+        format=grid.format,
+        samples=[f"row{n + 1}" for n in range(count)] if sample is None else table.cells(sample),
+        markers=[table.header[column] for column in markers],
+        values=table.numbers.take(markers, axis=1),
+        kind="cq" if table.says_no_cq else None,
+        columns={table.header[column]: table.cells(column) for column in others},
+        notes=notes,
+        open_gaps=True,
+        numbered=sample is None,
+    )
+    if sample is not None and headers.names_a_person(table.header[sample]):
+        dataset.columns[table.header[sample]] = dataset.samples
+    return _without_summaries(dataset, table)
+
+
+def _check_header(grid: Grid) -> None:
+    names = [name for name in grid.header if name]
+    if len(grid.header) < 2:
+        what = "sequences" if names[0].startswith((">", "@")) else "one column"
+        raise InputError(
+            f"{grid.name}: holds {what}, not samples and their markers. Give a table whose cells "
+            "are separated by commas, semicolons or tabs, or the output of a profiler."
+        )
+    below = grid.head[grid.header_row + 1 : grid.header_row + 4]
+    numeric = [name for name in names if re.fullmatch(r"-?\d+([.,]\d+)?", name)]
+    corner = fold(grid.header[0]) in ("", *headers.SAMPLE, *headers.MARKER, *headers.ROLES)
+    like_data = any(re.search("[.,]", name) for name in numeric) or len(set(numeric)) < len(numeric)
+    if below and like_data and not corner and 2 * len(numeric) >= len(names):
+        raise InputError(
+            f"{grid.name}: row {grid.header_row + 1} holds numbers where the column names should "
+            "be. Add a header row."
+        )
+
+
+def _marker_names(table: Table, request: Request) -> int | None:
+    """The column that names the markers, if the samples are in columns."""
+    options = request.options
+    first = next((at for at in sorted(table.text) if any(table.text[at])), 0)
+    if options.samples_in:
+        return first if options.samples_in == "columns" else None
+    across, down = table.header, table.cells(first)
+    label = [fold(options.label or "label")]
+    for known, are_samples in ((request.markers, False), (request.samples, True)):
+        above, beside = (len(known & set(map(str.casefold, names))) for names in (across, down))
+        if above != beside and (not are_samples or max(above, beside) > 1):
+            return first if (above > beside) == are_samples else None
+    if headers.find(across, label) is not None:
+        return None
+    if headers.find(down, label) is not None:
+        return first
+    if 2 * sum(map(is_taxon, down)) > len(down):
+        return first
+    if fold(across[first]) in headers.MARKER and headers.find(across, headers.SAMPLE) is None:
+        return first
+    if fold(across[first]) in headers.SAMPLE[:-1] or any(map(is_taxon, across)):
+        return None
+    values = table.numbers[:, first + 1 :]
+    return first if constant_sum(values.T) and not constant_sum(values) else None
+
+
+def _turn(table: Table, names: int, options: ReadOptions, notes: list[str]) -> Table:
+    """Put the samples in rows, without the columns that describe markers."""
+    measured = (~np.isnan(table.numbers)).sum(axis=0)
+    keep, dropped = [], []
+    for column, name in enumerate(table.header):
+        words = len(table.words.get(column, ()))
+        if column == names or not (name or words or measured[column]):
+            continue
+        described = (words and not measured[column]) or fold(name) in _ABOUT_MARKERS
+        if described or headers.is_ignored(name, options):
+            dropped.append(name)
+        else:
+            keep.append(column)
+    if not keep:
+        raise InputError(f"{table.name}: no column holds numbers. Check that it is the right file.")
+    notes.append("Samples are in columns; if they are not, give --samples-in rows.")
+    if dropped:
+        notes.append(f"Columns that are not samples were left out: {listing(dropped)}.")
+    return table.transposed(names, keep)
+
+
+def _sample_column(table: Table, request: Request) -> int | None:
+    header, options = table.header, request.options
+    if options.sample and headers.find(header, [fold(options.sample)]) is not None:
+        return header.index(headers.named(table.name, header, options.sample, "--sample"))
+    if options.sample and not options.metadata:
+        headers.named(table.name, header, options.sample, "--sample")
+    found = headers.find(header, headers.SAMPLE)
+    if found is not None:
+        return found
+    roles = headers.given_roles(options)
+    for column in sorted({*table.text, *table.words})[:3]:
+        name, cells = header[column], table.cells(column)
+        if (fold(name) in roles and not headers.names_a_person(name)) or headers.is_meta(name):
+            continue
+        is_text = 2 * len(table.words.get(column, ())) > len(cells)
+        in_sheet = 2 * len(request.samples & set(map(str.casefold, cells))) > len(cells)
+        unique = len(set(cells)) == len(cells) and all(cells)
+        if unique and (is_text or in_sheet or not name or headers.names_an_id(name)):
+            return column
+        if is_text and column == 0 and len(set(cells)) > 0.9 * len(cells):
+            return None if headers.names_a_person(name) else column
+    return None
+
+
+def _sort_columns(
+    table: Table,
+    sample: int | None,
+    options: ReadOptions,
+    has_role: Callable[[str], bool],
+    notes: list[str],
+) -> tuple[list[int], list[int]]:
+    """The columns that are markers, and the other columns worth keeping."""
+    measured = (~np.isnan(table.numbers)).sum(axis=0)
+    codes = _code_columns(table)
+    markers, others = [], []
+    aside: dict[str, list[str]] = {"hold text": [], "look like ids": [], "match --ignore": []}
+    for column, name in enumerate(table.header):
+        words = table.words.get(column, {})
+        if column == sample or not (name or words or measured[column]):
+            continue
+        if not name:
+            if column not in codes and not words:
+                raise InputError(f"{table.name}: column {column + 1} has no name. Name it.")
+            name = table.header[column] = f"column {column + 1}"
+        if has_role(name):
+            others.append(column)
+        elif options.ignore and headers.is_ignored(name, options):
+            aside["match --ignore"].append(name)
+        elif column in codes or (words and headers.names_an_id(name)):
+            aside["look like ids"].append(name)
+            others.append(column)
+        elif words and len(words) > 3 * np.isfinite(table.numbers[:, column]).sum():
+            aside["hold text"].append(name)
+            others.append(column)
+        elif words:
+            raise _text_among_numbers(table, column)
+        else:
+            markers.append(column)
+    names = Counter(table.header[column] for column in markers + others)
+    if twice := [name for name, count in names.items() if count > 1]:
+        raise InputError(
+            f"{table.name}: more than one column is named {listing(twice)}. Rename or remove one."
+        )
+    notes += [f"Not markers, as they {why}: {listing(n, 12)}." for why, n in aside.items() if n]
+    return markers, others
+
+
+def _code_columns(table: Table) -> set[int]:
+    """Columns of whole numbers that number things rather than measure them."""
+    numbers = table.numbers
+    top = numbers[:24]
+    whole = ((top == np.floor(top)) | np.isnan(top)).all(axis=0)
+    sparse = (top == 0).sum(axis=0) > 12
+    codes = set()
+    for column in np.flatnonzero(whole).tolist():
+        by_name = column in table.text and headers.names_an_id(table.header[column])
+        if sparse[column] and not by_name:
+            continue
+        values = numbers[:, column]
+        values = values[np.isfinite(values)]
+        if values.size and (values % 1 == 0).all() and (by_name or headers.counts_up(values)):
+            codes.add(column)
+    return codes
+
+
+def _text_among_numbers(table: Table, column: int) -> InputError:
+    name = table.header[column]
+    row, word = next(iter(table.words[column].items()))
+    remedy = f'Correct it, write NA or <LOD, or leave the column out with --ignore "{name}"'
+    if number(word, ",") is not None or number(word, ".") is not None:
+        remedy = "Use one decimal mark throughout, and name it with --decimal"
+    return InputError(
+        f'{table.name}: {table.places[row]}, marker "{name}" holds "{word}" among numbers. {remedy}'
+    )
+
+
+def _without_summaries(dataset: Dataset, table: Table) -> Dataset:
+    """Drop the totals and means that spreadsheets gather at their edges."""
+    if "" in dataset.samples:
+        place = table.places[dataset.samples.index("")]
+        raise InputError(f"{dataset.name}: {place} has no sample id. Name it or remove it.")
+    rows = np.array([fold(name) in _SUMMARY for name in dataset.samples])
+    if rows.any():
+        names = listing(np.array(dataset.samples)[rows])
+        dataset = dataset.keep_samples(~rows).noting(f"Summaries, not samples: {names}.")
+    if dataset.markers and fold(dataset.markers[-1]) in _SUMMARY:
+        note = f'A summary, not a marker: "{dataset.markers[-1]}".'
+        dataset = dataset.set_aside(dataset.markers[-1:]).noting(note)
+    return dataset
