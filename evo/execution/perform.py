@@ -12,12 +12,9 @@ from threadpoolctl import threadpool_limits
 from evo.core.errors import InputError
 from evo.core.task_context import hosted_by
 from evo.core.types import Json
+from evo.execution.processes import ONE_THREAD
 from evo.execution.records import pack, unpack
 from evo.execution.store import StoreError
-
-ONE_THREAD = {
-    f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR")
-} | {"VECLIB_MAXIMUM_THREADS": "1"}
 
 
 class Outcome(NamedTuple):
@@ -109,16 +106,21 @@ def cpu_clock() -> float:
 
 
 @contextmanager
-def one_thread() -> Iterator[None]:
-    """Hold numerical libraries to one thread, loaded or not: more would change how sums round."""
+def one_thread(for_good: bool = False) -> Iterator[None]:
+    """Hold numerical libraries to one thread, loaded or not: more would change how sums round.
+
+    A worker does so `for_good`, since its other threads may be in the middle of a task.
+    """
     before = {name: os.environ.get(name) for name in ONE_THREAD}
     os.environ.update(ONE_THREAD)
+    limits = threadpool_limits(1)
     try:
-        with threadpool_limits(1):
-            yield
+        yield
     finally:
-        for name, value in before.items():
-            if value is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value
+        if not for_good:
+            limits.restore_original_limits()
+            for name, value in before.items():
+                if value is None:
+                    os.environ.pop(name, None)
+                else:
+                    os.environ[name] = value

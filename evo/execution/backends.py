@@ -1,0 +1,156 @@
+"""The Dask back ends: each gives a client, and a pool that the coordinator keeps at strength."""
+
+import json
+import logging
+import socket
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, Protocol
+
+import dask
+import psutil
+from distributed import Client, Scheduler, Security, SpecCluster
+
+from evo.core.errors import InputError, listing
+from evo.core.run_options import RunOptions
+from evo.execution.processes import WorkerProcesses
+from evo.execution.tuning import DASK_CONFIG, LOOPBACK, NO_DASHBOARD, worker_keys
+from evo.execution.versions import require_same, versions
+
+_CONNECT_SECONDS = 10
+
+
+class Pool(Protocol):
+    """The workers that a run is responsible for."""
+
+    most: int
+
+    def tend(self, demand: int, busy: dict[str, bool]) -> None:
+        """Start or stop workers, given how many could be used, and the connected ones by name."""
+
+
+class OutsidePool:
+    """Someone else's workers."""
+
+    most = 0
+
+    def tend(self, demand: int, busy: dict[str, bool]) -> None:
+        """Leave them be."""
+
+
+class LocalPool(WorkerProcesses):
+    """Workers on this machine."""
+
+    def tend(self, demand: int, busy: dict[str, bool]) -> None:
+        """Start workers as they are needed, and replace dead ones."""
+        self.reap()
+        if busy:
+            self.false_starts = 0
+        if self.false_starts >= 3 * self.most:
+            raise InputError(
+                "the workers do not start; their messages are above. "
+                "To run without them, give --workers 0."
+            )
+        self.grow_to(demand)
+
+
+@contextmanager
+def open_backend(
+    options: RunOptions, client: Client | None, folder: Path | None
+) -> Iterator[tuple[Client, Pool]]:
+    """Connect to or launch what the options name, and leave nothing that we started running."""
+    with ExitStack() as stack:
+        if client is not None:
+            _check_outside(client)
+            yield client, OutsidePool()
+            return
+        stack.enter_context(_quiet())
+        if options.scheduler:
+            client = stack.enter_context(_connect(options.scheduler))
+            _check_outside(client)
+            yield client, OutsidePool()
+            return
+        stack.enter_context(dask.config.set(DASK_CONFIG))
+        # On loopback too: without keys, anyone on a shared machine could run code as the user.
+        security = Security.temporary() if options.tls else None
+        cluster = stack.enter_context(_launch_scheduler(options, security))
+        client = stack.enter_context(Client(cluster, set_as_default=False))
+        orders = {"address": cluster.scheduler_address, "keys": worker_keys(security)}
+        if options.cluster:
+            from evo.execution.jobs import JobPool
+
+            pool: JobPool | LocalPool = JobPool(options, orders, folder)
+        else:
+            pool = LocalPool(options.workers or 1, orders | {"name": "local"})
+        stack.callback(pool.close)
+        yield client, pool
+
+
+def check_interface(name: str | None) -> None:
+    """Refuse a network interface that this host does not have."""
+    if name and name not in (present := psutil.net_if_addrs()):
+        raise InputError(f'this host has no interface "{name}". It has {listing(present, 20)}.')
+
+
+def _launch_scheduler(options: RunOptions, security: Security | None) -> SpecCluster:
+    place: dict[str, Any] = {"host": LOOPBACK}
+    if options.cluster and options.interface:
+        check_interface(options.interface)
+        place = {"interface": options.interface}
+    elif options.cluster:
+        place = {"host": socket.gethostname()}
+    protocol = "tls" if security else "tcp"
+    settings = place | NO_DASHBOARD | {"port": 0, "protocol": protocol, "security": security}
+    return SpecCluster(
+        scheduler={"cls": Scheduler, "options": settings},
+        security=security,
+        scheduler_sync_interval=3600,
+    )
+
+
+def _connect(scheduler: str) -> Client:
+    address = scheduler
+    try:
+        if "://" not in scheduler and (":" not in scheduler or Path(scheduler).exists()):
+            address = json.loads(Path(scheduler).read_bytes())["address"]
+    except (OSError, ValueError, LookupError, TypeError):
+        raise InputError(
+            f"{scheduler}: neither an address such as tcp://host:8786 nor a readable file from "
+            "`dask scheduler --scheduler-file`."
+        ) from None
+    try:
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise InputError(
+            f"no Dask scheduler answers at {address} ({error}). Check that it is running, and for "
+            "tls:// that Dask's configuration names your keys."
+        ) from None
+
+
+def _check_outside(client: Client) -> None:
+    """Compare versions before any work starts."""
+    try:
+        found = {"the scheduler": client.run_on_scheduler(versions)}
+        found |= {f"worker {name}": each for name, each in client.run(versions).items()}
+    except ImportError as error:
+        raise InputError(
+            f"the scheduler or a worker lacks evopanel ({error}). "
+            "Start them from the same environment as this command."
+        ) from None
+    for who, theirs in found.items():
+        require_same(versions(), theirs, who)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Dask logs each lost worker with a traceback; we report what it means for the tasks."""
+    loggers = [logging.getLogger(name) for name in ("distributed", "distributed.client")]
+    levels = [logger.level for logger in loggers]
+    for logger in loggers:
+        logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        for logger, level in zip(loggers, levels, strict=True):
+            logger.setLevel(level)

@@ -1,0 +1,70 @@
+"""What a Dask worker does with a batch of tasks."""
+
+import pickle
+import time
+from functools import cache, partial
+from typing import NamedTuple
+
+from distributed import get_worker
+
+from evo.core.cohort import Cohort
+from evo.core.types import Json
+from evo.execution.exchange import ask
+from evo.execution.perform import Outcome, one_thread, perform
+from evo.execution.sharing import WorkerHost, shelved
+from evo.execution.versions import require_same, versions
+
+BATCH_SECONDS = 1.0  # aimed at: long beside a message, short beside what a crash may lose
+
+
+class Parcel(NamedTuple):
+    """A task as it travels."""
+
+    key: str
+    cohort: str  # its digest
+    call: bytes  # the function and its arguments
+
+
+class Terms(NamedTuple):
+    """What all batches of a run have in common."""
+
+    run: str
+    versions: dict[str, str]
+    checkpoint_seconds: float
+
+
+def run_batch(packed: bytes) -> tuple[list[Outcome], float]:
+    """The outcomes of the first tasks, and their seconds. If time runs out, the rest go back."""
+    terms: Terms
+    parcels: list[Parcel]
+    terms, parcels = pickle.loads(packed)
+    worker = get_worker()
+    require_same(terms.versions, versions(), f"worker {worker.address}")  # it may have come late
+
+    @cache
+    def checkpoints() -> dict[str, bytes]:
+        return dict(ask(worker, terms.run, "load", keys=[parcel.key for parcel in parcels]))
+
+    outcomes: list[Outcome] = []
+    started = time.monotonic()
+    with one_thread(for_good=True):
+        for parcel in parcels:
+            cohort = shelved(terms.run, parcel.cohort)
+            fetch = partial(lambda key: checkpoints().get(key, b""), parcel.key)
+            host = WorkerHost(terms.run, parcel.key, fetch, terms.checkpoint_seconds)
+            outcomes.append(perform(host, _call, cohort, parcel.call))
+            host.close()
+            if time.monotonic() - started > 2 * BATCH_SECONDS:
+                break
+    return outcomes, time.monotonic() - started
+
+
+def _call(cohort: Cohort, call: bytes) -> Json:
+    function, arguments = pickle.loads(call)
+    record: Json = function(cohort, *arguments)
+    return record
+
+
+def forget_cohorts() -> None:
+    """Leave no one's data on a worker that outlives the run."""
+    shelved.cache_clear()

@@ -1,0 +1,36 @@
+"""What a batch job runs: workers, replaced if they crash. Keys come on standard input."""
+
+import json
+import random
+import sys
+import time
+from argparse import ArgumentParser
+
+from evo.execution.processes import WorkerProcesses
+
+
+def main() -> int:
+    """Return when the workers have retired, or the scheduler has gone."""
+    parser = ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("address")
+    parser.add_argument("--name", required=True)
+    parser.add_argument("--workers", type=int, required=True)
+    parser.add_argument("--lifetime", type=float, required=True)
+    parser.add_argument("--interface")
+    args, _ = parser.parse_known_args()  # dask-jobqueue adds flags meant for Dask's own worker
+    # Staggered, so that jobs that started together do not all queue again together.
+    retire_at = time.time() + args.lifetime * random.uniform(0.95, 1)
+    orders = {"address": args.address, "name": args.name, "interface": args.interface}
+    orders |= {"keys": json.load(sys.stdin), "retire_at": retire_at}
+    workers = WorkerProcesses(args.workers, orders)
+    workers.grow_to(workers.most)
+    while workers:
+        time.sleep(0.5)
+        workers.most -= workers.reap().count(0)
+        if workers.false_starts < 3 * args.workers and time.time() < retire_at:
+            workers.grow_to(workers.most)
+    return 1 if workers.false_starts else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
