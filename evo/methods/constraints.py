@@ -76,8 +76,9 @@ def _named(cohort: Cohort, names: tuple[str, ...]) -> Bools:
 def _costs(cohort: Cohort, options: FitOptions, columns: Ints) -> Floats:
     """Each column's cost. One that is not listed costs as much as the dearest that is."""
     costs = np.full(len(cohort.markers), max(options.costs.values(), default=1.0))
-    for name, cost in options.costs.items() if options.costs else ():
-        costs[_named(cohort, (name,))] = cost
+    if options.costs:
+        listed = cohort.columns(find_markers(tuple(options.costs), cohort.markers))
+        costs[listed] = list(options.costs.values())
     return costs[columns]
 
 

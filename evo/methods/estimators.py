@@ -1,0 +1,211 @@
+"""Methods as scikit-learn classifiers."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+
+from evo.core.cohort import Cohort
+from evo.core.errors import InputError
+from evo.core.fit_options import FitOptions
+from evo.core.measurement import Measurement
+from evo.core.seeds import stream
+from evo.core.types import Floats
+from evo.methods.method import Method
+from evo.methods.registry import find_method
+from evo.models.model import Prediction
+
+_TABLE = {"dtype": np.float64, "ensure_all_finite": False}
+
+
+class CohortClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Fits `_method()`, with the parameters that are also `FitOptions`.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted. Of two, the second is the positive class.
+    markers_ : list
+        The markers used: column names if X had them, else column numbers.
+    model_ : Model
+        The frozen model; `model_.save(path)` writes it for `evopanel predict`.
+    front_ : tuple of Member
+        The alternatives that the method offers, each with its rule and model.
+    details_ : dict
+        What the method recorded, such as its logbook and substitutes.
+    """
+
+    def _method(self) -> Method:
+        raise NotImplementedError
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Learn everything, thresholds included, from these samples.
+
+        Parameters
+        ----------
+        X : array-like of shape (samples, markers)
+            NaN is missing and minus infinity is not detected. With `kind="cq"`, NaN is not
+            detected too.
+        y : array-like of shape (samples,)
+        groups : array-like of shape (samples,), optional
+            Each sample's subject. Inner folds keep a subject on one side.
+        """
+        values, y = validate_data(self, X, y, **_TABLE)
+        check_classification_targets(y)
+        check_consistent_length(values, groups)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise InputError("y has one class. Give samples of at least two.")
+        parameters = self.get_params(deep=False)
+        measurement = Measurement.checked({"kind": parameters.get("kind") or "unknown"})
+        cohort = self._cohort(values, measurement, labels, groups)
+        options = FitOptions.checked(
+            {
+                name: parameters[name]
+                for name in FitOptions.model_fields
+                if parameters.get(name) is not None
+            }
+        )
+        method = self._method()
+        method.check(cohort, options)
+        seed = check_random_state(parameters["random_state"]).randint(2**31 - 1)
+        fit = method.fit(cohort, options, stream(seed, method.name))
+        self.model_, self.front_, self.details_ = fit.model, fit.front, fit.details
+        named = hasattr(self, "feature_names_in_")
+        self.markers_ = [marker if named else int(marker) for marker in fit.model.markers]
+        return self
+
+    def _cohort(
+        self, values: Floats, measurement: Measurement, labels: Any = (), groups: Any = None
+    ) -> Cohort:
+        if np.isposinf(values).any():
+            raise InputError("X holds infinity. Use NaN for a value that is missing.")
+        if measurement.kind == "cq":
+            values = np.where(np.isnan(values), -np.inf, values)
+        return Cohort(
+            values=values,
+            samples=tuple(map(str, range(len(values)))),
+            markers=tuple(map(str, getattr(self, "feature_names_in_", range(values.shape[1])))),
+            measurement=measurement,
+            labels=np.asarray(labels, dtype=np.int64),
+            classes=tuple(map(str, self.classes_)),
+            subjects=() if groups is None else tuple(map(str, np.asarray(groups))),
+        )
+
+    def _prediction(self, X: ArrayLike) -> Prediction:
+        check_is_fitted(self, "model_")
+        values = validate_data(self, X, reset=False, **_TABLE)
+        return self.model_.predict(self._cohort(values, self.model_.measurement))
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """Scores less their threshold: one per sample for two classes, else one per class."""
+        margins = self._prediction(X).scores - self.model_.decision.threshold
+        if margins.shape[1] > 1:
+            return margins
+        # A score at the threshold is a case, and scikit-learn wants cases above zero.
+        return np.where(margins[:, 0] == 0, np.finfo(float).tiny, margins[:, 0])
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Labels at the learned threshold, which meets the floors or weighs classes equally."""
+        calls = self._prediction(X).calls
+        return np.asarray(self.classes_[calls])
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Probabilities, calibrated out of fold, at the training prevalence.
+
+        The threshold need not lie at 0.5, so `predict` may differ from the likeliest class.
+        """
+        return self._prediction(X).probabilities
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+class PanelClassifier(CohortClassifier):
+    """An evolved panel of a few markers, with shrunken weights.
+
+    Parameters
+    ----------
+    max_markers : int, default=4
+    min_sensitivity, min_specificity : float, optional
+        Floors between 0 and 1 that the threshold keeps on new samples, on average.
+    require, exclude : list of str or int, optional
+        Markers, by column name, or by number if X has no names.
+    costs : dict of str to float, optional
+        A marker that is not listed costs as much as the dearest.
+    max_cost : float, optional
+    kind : str, optional
+        The kind of value, as for `--kind`. Give "counts" and "cq", which need their own treatment.
+    space : str, optional
+        A panel space's TOML file.
+    max_evaluations : int, optional
+    random_state : int, RandomState or None, default=0
+    """
+
+    def __init__(
+        self,
+        max_markers: int = 4,
+        *,
+        min_sensitivity: float | None = None,
+        min_specificity: float | None = None,
+        require: list[str] | None = None,
+        exclude: list[str] | None = None,
+        costs: dict[str, float] | None = None,
+        max_cost: float | None = None,
+        kind: str | None = None,
+        space: str | None = None,
+        max_evaluations: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.max_markers = max_markers
+        self.min_sensitivity = min_sensitivity
+        self.min_specificity = min_specificity
+        self.require = require
+        self.exclude = exclude
+        self.costs = costs
+        self.max_cost = max_cost
+        self.kind = kind
+        self.space = space
+        self.max_evaluations = max_evaluations
+        self.random_state = random_state
+
+    def _method(self) -> Method:
+        return find_method("panel")
+
+
+class MethodClassifier(CohortClassifier):
+    """Any method, by name, as a classifier.
+
+    Parameters
+    ----------
+    method : str, default="panel"
+        As for `--methods`, such as "ratio" or "boruta+svm".
+    max_markers, min_sensitivity, min_specificity, kind, random_state
+        As for `PanelClassifier`.
+    """
+
+    def __init__(
+        self,
+        method: str = "panel",
+        *,
+        max_markers: int = 4,
+        min_sensitivity: float | None = None,
+        min_specificity: float | None = None,
+        kind: str | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.method = method
+        self.max_markers = max_markers
+        self.min_sensitivity = min_sensitivity
+        self.min_specificity = min_specificity
+        self.kind = kind
+        self.random_state = random_state
+
+    def _method(self) -> Method:
+        return find_method(self.method)

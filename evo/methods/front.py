@@ -1,0 +1,78 @@
+"""Choosing from a search's Pareto front, and describing it."""
+
+from collections.abc import Mapping, Sequence
+from math import sqrt
+from statistics import NormalDist
+
+import numpy as np
+
+from evo.core.types import Json
+from evo.engine.search import Search
+from evo.fitness.outcome import Evaluation
+from evo.fitness.panel import PanelFitness
+from evo.methods.offers import Rule
+from evo.operators.panel import Panel
+
+AS_GOOD = 0.002  # the share of separation that a smaller or cheaper panel may give up
+SUBSTITUTES = 3  # listed for each marker
+RECOVERS = 0.6  # of what a marker adds to its panel, for another to count as a substitute
+
+
+def objectives_of(evaluation: Evaluation) -> dict[str, float]:
+    """A panel's objectives by name."""
+    names = ("sensitivity", "specificity", "size", "cost")
+    return dict(zip(names, evaluation.objectives, strict=True))
+
+
+def pick(front: Mapping[Panel, Evaluation], rule: Rule) -> Panel:
+    """The best panel for a rule, or the cheapest and smallest that is as good."""
+    size = max(rule.size, min(map(len, front)))
+    worth = {panel: _worth(each, rule) for panel, each in front.items() if len(panel) <= size}
+    best = max(worth.values())
+    good = [panel for panel in worth if worth[panel] >= best - AS_GOOD * abs(best)]
+    return min(good, key=lambda each: (front[each].objectives[3], len(each), -worth[each], each))
+
+
+def _worth(evaluation: Evaluation, rule: Rule) -> float:
+    """Overall separation; under one floor, the separation that would do as well at that floor."""
+    floor = rule.min_specificity or rule.min_sensitivity
+    if not floor or (rule.min_specificity and rule.min_sensitivity):
+        return sqrt(evaluation.merit)
+    gap, tilt = evaluation.extra
+    tilt = tilt if rule.min_specificity else -tilt
+    z = NormalDist().inv_cdf(floor)
+    return float((gap - z * sqrt(1 - tilt)) / sqrt(1 + tilt) + z)
+
+
+def describe_search(
+    search: Search[Panel], fitness: PanelFitness, panel: Panel, names: Sequence[str]
+) -> Json:
+    """The logbook, the whole front, and substitutes for each marker of the recommended panel."""
+    return {
+        "logbook": list(search.logbook),
+        "evaluations": len(search.known),
+        "stopped": search.stopped,
+        "pareto": [
+            {"markers": [names[marker] for marker in each], **objectives_of(evaluation)}
+            for each, evaluation in search.front.items()
+        ],
+        "substitutes": _substitutes(fitness, panel, names),
+    }
+
+
+def _substitutes(fitness: PanelFitness, panel: Panel, names: Sequence[str]) -> Json:
+    features, merit = fitness.land.features, fitness.merit(panel)
+    found = {}
+    for marker, swapped in zip(panel, fitness.swaps(panel), strict=True):
+        without = fitness.merit(tuple(other for other in panel if other != marker))
+        enough = max(without + RECOVERS * (merit - without), 1e-12)
+        found[names[marker]] = [
+            {
+                "marker": names[other],
+                "correlation": float(np.mean(features[:, marker] * features[:, other])),
+                "retained": sqrt(min(1.0, swapped[other] / max(merit, 1e-12))),
+            }
+            for other in np.argsort(-swapped, kind="stable")[:SUBSTITUTES]
+            if swapped[other] >= enough
+        ]
+    return found

@@ -1,0 +1,125 @@
+"""Rules such as "the best of size 3 at 90% specificity", and fitting a model for each."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from evo.core.cohort import Cohort
+from evo.core.fit_options import FitOptions
+from evo.core.splits import inner_splits
+from evo.core.types import Floats, Ints, Json
+from evo.methods.decide import learn_decision
+from evo.methods.method import Fit, Member, freeze
+from evo.models.decision import Decision
+from evo.models.rules import Rules
+from evo.models.scorer import Scorer
+
+OFFERED_FLOOR = 0.9
+
+
+class Rule(NamedTuple):
+    """The best panel of at most `size` markers for an aim."""
+
+    size: int
+    min_sensitivity: float | None = None
+    min_specificity: float | None = None
+
+    @property
+    def aim(self) -> str:
+        floors = {"sensitivity": self.min_sensitivity, "specificity": self.min_specificity}
+        stated = [f"{100 * floor:g}% {name}" for name, floor in floors.items() if floor]
+        return " and ".join(stated) or "balanced"
+
+    @property
+    def name(self) -> str:
+        aim = ", balanced" if self.aim == "balanced" else f" at {self.aim}"
+        return f"best of size {self.size}{aim}"
+
+
+class Choice(NamedTuple):
+    """What a rule picked on one training cohort. Rules that agree share one object."""
+
+    columns: Ints
+    scorer: Scorer
+    fitness: dict[str, float]
+
+
+class Choices(NamedTuple):
+    """A choice per rule, and a way to get the details, which only the final fit needs."""
+
+    by_rule: Sequence[Choice]
+    details: Callable[[], Json] = dict
+
+
+def offered_rules(
+    sizes: Sequence[int], options: FitOptions, trade_offs: bool = False
+) -> list[Rule]:
+    """Each size at the user's aim; with `trade_offs` and no floor, also at two usual floors."""
+    aims = [(options.min_sensitivity, options.min_specificity)]
+    if trade_offs and not any(aims[0]):
+        aims += [(None, OFFERED_FLOOR), (OFFERED_FLOOR, None)]
+    return [Rule(size, *aim) for aim in aims for size in sizes]
+
+
+def offered_sizes(cohort: Cohort, options: FitOptions, least: int = 1) -> range:
+    """The sizes from the required markers up to the limit."""
+    least = max(least, len(set(options.require)))
+    most = min(options.max_markers, max(least, len(cohort.markers)))
+    return range(min(least, most), most + 1)
+
+
+def fit_rules(
+    name: str,
+    cohort: Cohort,
+    options: FitOptions,
+    rng: Generator,
+    rules: Sequence[Rule],
+    choose: Callable[[Cohort, Generator], Choices],
+) -> Fit:
+    """Choose on the whole cohort, and again in each inner fold for thresholds and calibration.
+
+    The recommended model is that of the largest size at the first aim.
+    """
+    splits = inner_splits(cohort.labels, cohort.groups, cohort.strata, options.inner_folds, rng)
+    final = choose(cohort, rng)
+    apparent = _scores(final.by_rule, cohort)
+    held_out = apparent.copy()  # stays as it is only for a class too small to split
+    for train, test in splits:
+        scores = _scores(choose(cohort.take(train), rng).by_rule, cohort)
+        for index, choice in enumerate(final.by_rule):
+            if not isinstance(choice.scorer, Rules):  # counts mean the same in every fold
+                scores[index] = _rescale(scores[index], scores[index, train], apparent[index])
+        held_out[:, test] = scores[:, test]
+    front = []
+    for rule, choice, scores, own in zip(rules, final.by_rule, held_out, apparent, strict=True):
+        floors = {"min_sensitivity": rule.min_sensitivity, "min_specificity": rule.min_specificity}
+        decision = learn_decision(scores, cohort.labels, options.model_copy(update=floors), own)
+        if isinstance(choice.scorer, Rules):
+            decision = _at_least(decision, len(choice.columns), any(floors.values()))
+        model = freeze(name, cohort, choice.columns, choice.scorer, decision)
+        front.append(Member(rule.name, rule.size, rule.aim, model, choice.fitness))
+    recommended = [member for member in front if member.aim == front[0].aim][-1]
+    return Fit(recommended.model, tuple(front), final.details())
+
+
+def _scores(choices: Sequence[Choice], cohort: Cohort) -> Floats:
+    """Rules × samples × scores."""
+    distinct = {id(choice): choice for choice in choices}
+    scores = {key: one.scorer.score(cohort.levels[:, one.columns]) for key, one in distinct.items()}
+    return np.array([scores[id(choice)] for choice in choices])
+
+
+def _rescale(scores: Floats, training: Floats, final: Floats) -> Floats:
+    """Inner folds choose other markers: give their training scores the final model's moments."""
+    centre = training.mean(axis=0)
+    stretch = (final - final.mean(axis=0)).std() / max((training - centre).std(), 1e-12)
+    return np.asarray(final.mean(axis=0) + stretch * (scores - centre))
+
+
+def _at_least(decision: Decision, size: int, has_floor: bool) -> Decision:
+    """A whole threshold from 1 to `size`, to be read as "at least m of k"."""
+    wanted = np.ceil(decision.threshold)
+    met = decision.floors_met and bool(1 <= wanted[0] <= size or not has_floor)
+    return decision.model_copy(update={"threshold": wanted.clip(1, size), "floors_met": met})
