@@ -1,0 +1,125 @@
+"""What a classic model is to the tuner: checked hyperparameters that can fit a training set."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
+from warnings import catch_warnings, simplefilter
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import ConfigDict
+
+from evo.core.measurement import Kind
+from evo.core.types import Floats, Frozen, Ints
+from evo.fitness.curves import learn_logs
+from evo.fitness.forest import Binned, bin_markers
+from evo.models.scorer import Scorer
+from evo.models.transform import Transform
+
+Features = NDArray[np.floating[Any]]
+
+
+@dataclass(frozen=True)
+class Training:
+    """One fold's training samples, and the views of them that all trials share.
+
+    `mass` is the sum of the weights. It is the same in the inner folds as in the final fit, so that
+    a penalty is equally strong in both and their scores are on one scale.
+    """
+
+    features: Features
+    labels: Ints
+    groups: Ints
+    mass: float
+
+    @cached_property
+    def classes(self) -> int:
+        """How many classes there are."""
+        return int(self.labels.max()) + 1
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Each sample's weight, such that the classes weigh the same."""
+        return np.asarray(self.mass / self.classes / np.bincount(self.labels)[self.labels])
+
+    @cached_property
+    def gram(self) -> Floats:
+        """The samples' inner products."""
+        features = self.features.astype(np.float64)
+        return features @ features.T
+
+    @cached_property
+    def _rotation(self) -> tuple[Floats, Floats | None]:
+        if self.features.shape[1] <= len(self.labels):
+            return self.features.astype(np.float64), None
+        squares, vectors = np.linalg.eigh(self.gram)
+        kept = squares > 1e-10 * squares[-1]
+        lengths = np.sqrt(squares[kept])
+        return vectors[:, kept] * lengths, vectors[:, kept] / lengths
+
+    @property
+    def rotated(self) -> Floats:
+        """The features in the span of the samples, which has few dimensions on a wide table.
+
+        Weights under a ridge penalty lie in that span, so nothing is lost.
+        """
+        return self._rotation[0]
+
+    def unrotate(self, weights: Floats) -> Floats:
+        """Weights on the features, from weights on `rotated`."""
+        dual = self._rotation[1]
+        return weights if dual is None else np.asarray(self.features.T @ (dual @ weights))
+
+    @cached_property
+    def binned(self) -> Binned:
+        """The features as the forest reads them."""
+        return bin_markers(self.features.astype(np.float32, copy=False))
+
+    @cached_property
+    def matrix(self) -> Any:
+        """The features as XGBoost reads them."""
+        import xgboost
+
+        return xgboost.QuantileDMatrix(self.features, self.labels, weight=self.weights, nthread=1)
+
+
+class Fitted(NamedTuple):
+    """Scores of features now; on demand, a storable scorer with the features that it reads."""
+
+    score: Callable[[Features], Floats]
+    freeze: Callable[[Transform], tuple[Scorer, Ints]]
+
+
+class Learner(Frozen):
+    """The fields are the hyperparameters that a search space may set."""
+
+    model_config = ConfigDict(strict=True)
+    # A built-in model gets standardised logs in single precision, without constant markers.
+    standard: ClassVar[bool] = True
+
+    def learn_transform(self, levels: Floats, kind: Kind) -> Transform:
+        """The step from levels to features."""
+        return learn_logs(levels, kind)
+
+    @abstractmethod
+    def fit(self, training: Training, seed: int) -> Fitted:
+        """Fit once, with these hyperparameters."""
+
+
+@contextmanager
+def lean_sklearn() -> Iterator[None]:
+    """Skip checks of what we have checked. A trial that stops early is judged like any other."""
+    from sklearn import config_context
+    from sklearn.exceptions import ConvergenceWarning
+
+    with config_context(assume_finite=True, skip_parameter_validation=True), catch_warnings():
+        simplefilter("ignore", ConvergenceWarning)
+        yield
+
+
+def centred(logits: Floats) -> Floats:
+    """Logits without the shift that all of a sample's classes share."""
+    return logits if logits.shape[-1] == 1 else logits - logits.mean(axis=-1, keepdims=True)

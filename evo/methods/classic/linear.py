@@ -1,0 +1,88 @@
+"""Logistic regression and the support vector machine."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from evo.core.types import Floats, Ints
+from evo.methods.classic.learner import Features, Fitted, Learner, Training, lean_sklearn
+from evo.models.additive import Additive
+from evo.models.kernel import Kernel
+from evo.models.scorer import Scorer
+from evo.models.transform import Transform
+
+_MOST_STEPS = 200_000  # libsvm can crawl for hours at a high cost on classes that overlap
+
+
+class Logistic(Learner):
+    """Ridge logistic regression; multinomial for three classes or more."""
+
+    C: float = Field(default=0.1, gt=0, le=1e6)
+
+    def fit(self, training: Training, seed: int) -> Fitted:
+        from sklearn.linear_model import LogisticRegression
+
+        with lean_sklearn():
+            model = LogisticRegression(C=self.C, max_iter=200)
+            model.fit(training.rotated, training.labels, training.weights)
+        return _weighted_sum(training.unrotate(model.coef_.T), model.intercept_)
+
+
+class Svm(Learner):
+    """One machine per class against the rest. `gamma` is a multiple of one over the markers."""
+
+    kernel: Literal["linear", "rbf"] = "linear"
+    C: float = Field(default=0.1, gt=0, le=1e6)
+    gamma: float = Field(default=1.0, gt=0, le=1e6)
+
+    def fit(self, training: Training, seed: int) -> Fitted:
+        features, gram = training.features, training.gram
+        if self.kernel == "linear":
+            dual, intercept = self._solve(gram, training)
+            return _weighted_sum(features.T @ dual, intercept)
+        gamma, squares = self.gamma / features.shape[1], gram.diagonal()
+
+        def radial(products: Floats, own_squares: Floats) -> Floats:
+            return np.asarray(np.exp(-gamma * (own_squares[:, None] + squares - 2 * products)))
+
+        dual, intercept = self._solve(radial(gram, squares), training)
+
+        def score(new: Features) -> Floats:
+            double = new.astype(np.float64)
+            return radial(double @ features.T, np.square(double).sum(axis=1)) @ dual + intercept
+
+        def freeze(transform: Transform) -> tuple[Scorer, Ints]:
+            support = dual.any(axis=1)
+            scorer = Kernel(
+                transform=transform,
+                vectors=features[support].astype(np.float64),
+                gamma=gamma,
+                weights=dual[support],
+                intercept=intercept,
+            )
+            return scorer, np.arange(features.shape[1])
+
+        return Fitted(score, freeze)
+
+    def _solve(self, kernel: Floats, training: Training) -> tuple[Floats, Floats]:
+        """Each sample's coefficient in each score, and the intercepts."""
+        from sklearn.svm import SVC
+
+        targets = [1] if training.classes == 2 else range(training.classes)
+        dual, intercept = np.zeros((len(kernel), len(targets))), np.zeros(len(targets))
+        for column, target in enumerate(targets):
+            with lean_sklearn():
+                model = SVC(kernel="precomputed", C=self.C, max_iter=_MOST_STEPS, random_state=0)
+                model.fit(kernel, training.labels == target, training.weights)
+            dual[model.support_, column] = model.dual_coef_[0]
+            intercept[column] = model.intercept_[0]
+        return dual, intercept
+
+
+def _weighted_sum(weights: Floats, intercept: Floats) -> Fitted:
+    def freeze(transform: Transform) -> tuple[Scorer, Ints]:
+        scorer = Additive(transform=transform, weights=weights, intercept=intercept)
+        return scorer, np.arange(len(weights))
+
+    return Fitted(lambda features: np.asarray(features @ weights + intercept), freeze)

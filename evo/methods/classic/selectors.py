@@ -1,0 +1,97 @@
+"""Selectors by name, and a selector in front of any method."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from evo.core.cohort import Cohort
+from evo.core.errors import InputError, listing
+from evo.core.fit_options import FitOptions
+from evo.core.splits import inner_splits
+from evo.core.types import Floats, Ints
+from evo.methods.classic.boruta import Boruta
+from evo.methods.classic.out_of_fold import landmarks
+from evo.methods.classic.selection import Forward, Rank, Screen, Selector
+from evo.methods.classic.tuned import VERSION, Chooser, Tuned, chance
+from evo.methods.decide import learn_decision
+from evo.methods.method import Fit, Method
+from evo.models.model import Model
+
+SELECTORS: dict[str, type[Selector]] = {"rank": Rank, "boruta": Boruta, "forward": Forward}
+ROOM = 5  # times --max-markers, for a method that goes on to make its own choice
+
+
+def behind_selector(name: str, method: Method) -> Method:
+    """`method` on the markers that the named selector chooses from each training set."""
+    name = name.strip()
+    if name not in SELECTORS:
+        raise InputError(
+            f'there is no selector "{name}". Put one of {listing(SELECTORS)} before the "+".'
+        )
+    chooser = Chooser(name, SELECTORS[name])
+    return method.behind(chooser) if isinstance(method, Tuned) else Screened(chooser, method)
+
+
+@dataclass(frozen=True)
+class Screened:
+    """A method with inner folds of its own, which would see markers that their samples chose.
+
+    So selection and method are run together in further inner folds, and those set the threshold.
+    The method's front is not offered, for its members' thresholds have had no such check.
+    """
+
+    chooser: Chooser
+    method: Method
+
+    @property
+    def name(self) -> str:
+        return f"{self.chooser.name}+{self.method.name}"
+
+    def identity(self, options: FitOptions) -> str:
+        selector = self.chooser.settings(options)
+        return f"screened {VERSION} {selector!r} {self.method.identity(options)}"
+
+    def check(self, cohort: Cohort, options: FitOptions) -> None:
+        self.chooser.settings(options)
+        self.method.check(cohort, options)
+
+    def fit(self, cohort: Cohort, options: FitOptions, rng: Generator) -> Fit:
+        screen = Screen(self.chooser.settings(options), options, ROOM * options.max_markers)
+        columns = screen.columns(cohort, rng)
+        if not len(columns):
+            return chance(self.name, cohort, options)
+        labels = cohort.labels
+        splits = inner_splits(labels, cohort.groups, cohort.strata, options.inner_folds, rng)
+        if options.max_seconds:
+            options = options.model_copy(
+                update={"max_seconds": options.max_seconds / (len(splits) + 1)}
+            )
+        model = self._fit_on(columns, cohort, options, rng)
+        apparent = _scores(model, cohort)
+        centre, spread = landmarks(apparent, labels)
+        held_out = np.tile(centre, (len(cohort), 1))
+        for train, test in splits:
+            part = cohort.take(train)
+            chosen = screen.columns(part, rng, instead=len(columns))
+            if len(chosen):
+                scores = _scores(self._fit_on(chosen, part, options, rng), cohort)
+                own_centre, own_spread = landmarks(scores[train], labels[train])
+                held_out[test] += (scores[test] - own_centre) * spread / own_spread
+        decision = model.decision
+        if splits:
+            rows = np.concatenate([test for _, test in splits])
+            decision = learn_decision(held_out[rows], labels[rows], options, apparent)
+        model = model.model_copy(update={"method": self.name, "decision": decision})
+        return Fit(model, (), {"selected": [cohort.markers[column] for column in columns]})
+
+    def _fit_on(self, columns: Ints, cohort: Cohort, options: FitOptions, rng: Generator) -> Model:
+        # Dropping the other columns instead would change the shares of counts.
+        others = np.setdiff1d(np.arange(len(cohort.markers)), columns)
+        barred = tuple(cohort.markers[column] for column in others)
+        narrowed = {"exclude": barred, "min_abundance": None, "min_prevalence": None}
+        return self.method.fit(cohort, options.model_copy(update=narrowed), rng).model
+
+
+def _scores(model: Model, cohort: Cohort) -> Floats:
+    return model.predict(cohort).scores

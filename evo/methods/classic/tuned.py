@@ -1,0 +1,203 @@
+"""A classic model as a method: select, tune and set the threshold, all within the training set."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from numpy.random import Generator
+
+from evo.core.cohort import Cohort
+from evo.core.fit_options import FitOptions
+from evo.core.seeds import draw_seed
+from evo.core.splits import Split, inner_splits
+from evo.core.types import Floats, Ints, Json
+from evo.methods.classic.learner import Features, Fitted, Learner, Training
+from evo.methods.classic.out_of_fold import fold_areas, landmarks, without_tuning_luck
+from evo.methods.classic.selection import Screen, Selector
+from evo.methods.classic.space import Space, read_space, read_table
+from evo.methods.classic.tuner import Setting, tune
+from evo.methods.constraints import check_constraints, eligible_markers
+from evo.methods.decide import learn_decision
+from evo.methods.method import Fit, freeze
+from evo.models.constant import Constant
+from evo.models.transform import Transform
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Chooser:
+    """A selector by name, whose settings come from the search space."""
+
+    name: str
+    selector: type[Selector]
+
+    def settings(self, options: FitOptions) -> Selector:
+        """The selector as the space sets it."""
+        return self.selector.checked(*read_table(self.name, options))
+
+
+@dataclass(frozen=True)
+class Tuned:
+    """A learner tuned over the table `table` of the search space, perhaps behind a selector."""
+
+    name: str
+    learner: Learner
+    table: str | None
+    chooser: Chooser | None = None
+
+    def identity(self, options: FitOptions) -> str:
+        selector = self.chooser.settings(options) if self.chooser else None
+        return f"classic {VERSION} {self.name} {self.learner!r} {self._space(options)} {selector!r}"
+
+    def check(self, cohort: Cohort, options: FitOptions) -> None:
+        self.identity(options)
+        # Only a selector limits the markers, so only then can too many be required.
+        room = max(options.max_markers, 0 if self.chooser else len(options.require))
+        check_constraints(cohort, options.model_copy(update={"max_markers": room}))
+
+    def fit(self, cohort: Cohort, options: FitOptions, rng: Generator) -> Fit:
+        labels, seed = cohort.labels, draw_seed(rng)
+        splits = inner_splits(labels, cohort.groups, cohort.strata, options.inner_folds, rng)
+        columns = self._columns(cohort, options, rng)
+        whole = _prepare(self.learner, cohort, columns, len(cohort))
+        if whole is None:
+            return chance(self.name, cohort, options)
+        folds = []
+        for train, _ in splits:
+            part = cohort.take(train)
+            chosen = self._columns(part, options, rng, instead=len(columns))
+            folds.append(_prepare(self.learner, part, chosen, len(cohort)))
+        inner = _InnerFolds(cohort, splits, folds, seed, rescale=self.chooser is not None)
+        setting, held_out, details = inner.tune(self.learner, self._space(options))
+
+        fitted = self.learner.model_copy(update=setting).fit(whole.training, seed)
+        scorer, used = fitted.freeze(whole.transform)
+        apparent = scorer.score(cohort.levels[:, whole.columns[used]])
+        if splits:
+            if inner.rescale:
+                centre, spread = landmarks(apparent, labels)
+                held_out = centre + spread * held_out
+            rows = np.concatenate([test for _, test in splits])
+            decision = learn_decision(held_out[rows], labels[rows], options, apparent)
+        else:
+            decision = learn_decision(apparent, labels, options)
+        if self.chooser:
+            details["selected"] = [cohort.markers[column] for column in columns]
+        return Fit(freeze(self.name, cohort, whole.columns[used], scorer, decision), (), details)
+
+    def behind(self, chooser: Chooser) -> "Tuned":
+        """The same model on the markers that a selector chooses."""
+        return replace(self, name=f"{chooser.name}+{self.name}", chooser=chooser)
+
+    def _space(self, options: FitOptions) -> Space:
+        return read_space(self.table, self.learner, options) if self.table else Space({}, 1)
+
+    def _columns(
+        self, cohort: Cohort, options: FitOptions, rng: Generator, instead: int = 0
+    ) -> Ints:
+        if not self.chooser:
+            return eligible_markers(cohort, options)
+        splits = inner_splits(cohort.labels, cohort.groups, cohort.strata, options.inner_folds, rng)
+        judge = partial(_judge, self.learner, cohort, splits, draw_seed(rng)) if splits else None
+        screen = Screen(self.chooser.settings(options), options, options.max_markers)
+        return screen.columns(cohort, rng, judge, instead)
+
+
+def chance(name: str, cohort: Cohort, options: FitOptions) -> Fit:
+    """The fit when no marker is left: it counts as chance, and is not dropped."""
+    scorer = Constant(scores=1 if len(cohort.classes) == 2 else len(cohort.classes))
+    decision = learn_decision(scorer.score(cohort.levels), cohort.labels, options)
+    return Fit(freeze(name, cohort, np.empty(0, np.int64), scorer, decision), (), {"selected": []})
+
+
+@dataclass(frozen=True)
+class _Prepared:
+    """A training set's markers, their transform, and the features that result."""
+
+    columns: Ints
+    transform: Transform
+    training: Training
+
+    def features(self, levels: Floats) -> Features:
+        transformed = self.transform.apply(levels[:, self.columns])
+        return transformed.astype(self.training.features.dtype, copy=False)
+
+
+def _prepare(learner: Learner, cohort: Cohort, columns: Ints, mass: int) -> _Prepared | None:
+    """None if no marker varies."""
+    if not len(columns):
+        return None
+    levels = cohort.levels[:, columns]
+    transform = learner.learn_transform(levels, cohort.kind)
+    features: Features = transform.apply(levels)
+    if learner.standard:
+        varying = np.flatnonzero(np.ptp(features, axis=0) > 1e-6)
+        if not len(varying):
+            return None
+        columns, transform = columns[varying], transform.take(varying)
+        features = np.ascontiguousarray(features[:, varying], dtype=np.float32)
+    return _Prepared(columns, transform, Training(features, cohort.labels, cohort.groups, mass))
+
+
+class _InnerFolds:
+    """Folds that are prepared once and scored by every trial."""
+
+    def __init__(
+        self,
+        cohort: Cohort,
+        splits: list[Split],
+        folds: list[_Prepared | None],
+        seed: int,
+        rescale: bool = False,
+    ) -> None:
+        self.labels, self.splits, self.seed, self.rescale = cohort.labels, splits, seed, rescale
+        self.shape = (len(cohort), 1 if len(cohort.classes) == 2 else len(cohort.classes))
+        self.folds = [
+            (fold.training, test, fold.features(cohort.levels[test]))
+            for fold, (_, test) in zip(folds, splits, strict=True)
+            if fold
+        ]
+
+    def scores(self, learner: Learner) -> Floats:
+        """Each sample's score from the fold that held it out."""
+        scores = np.zeros(self.shape)
+        for training, test, features in self.folds:
+            fitted: Fitted = learner.fit(training, self.seed)
+            scores[test] = fitted.score(features)
+            if self.rescale:
+                centre, spread = landmarks(fitted.score(training.features), training.labels)
+                scores[test] = (scores[test] - centre) / spread
+        return scores
+
+    def tune(self, learner: Learner, space: Space) -> tuple[Setting, Floats, Json]:
+        """The best setting, out-of-fold scores that did not choose it, and the record."""
+        scores, areas = [], []
+
+        def objective(setting: Setting) -> float:
+            scores.append(self.scores(learner.model_copy(update=setting)))
+            areas.append(fold_areas(scores[-1], self.labels, self.splits))
+            return float(areas[-1].mean()) if self.splits else 0.5
+
+        tried = tune(
+            space.hyperparameters, objective, space.trials if self.splits else 1, self.seed
+        )
+        best = int(np.argmax([area for _, area in tried]))
+        record = {
+            "hyperparameters": tried[best][0],
+            "trials": [setting | {"apparent_auc": area} for setting, area in tried],
+        }
+        return (
+            tried[best][0],
+            without_tuning_luck(scores, np.array(areas), self.splits, best),
+            record,
+        )
+
+
+def _judge(
+    learner: Learner, cohort: Cohort, splits: list[Split], seed: int, columns: Ints
+) -> float:
+    """The untuned model's cross-validated AUC on these columns."""
+    folds = [_prepare(learner, cohort.take(train), columns, len(cohort)) for train, _ in splits]
+    scores = _InnerFolds(cohort, splits, folds, seed).scores(learner)
+    return float(fold_areas(scores, cohort.labels, splits).mean())
