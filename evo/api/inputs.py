@@ -1,0 +1,51 @@
+"""From what a caller gives to settings and cohorts."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from evo.core.cohort import Cohort
+from evo.core.errors import InputError, listing
+from evo.core.read_options import ReadOptions
+from evo.core.settings import Settings
+from evo.readers.cohort import read_cohort
+from evo.readers.costs import read_costs
+
+Place = str | Path
+Data = Cohort | pd.DataFrame | Place | Sequence[Place]
+
+
+def make_settings(given: Mapping[str, Any]) -> Settings:
+    """Checked settings. None means the default, and `costs` may be a file."""
+    fields = {name: value for name, value in given.items() if value is not None}
+    if isinstance(fields.get("costs"), str | PathLike):
+        fields["costs"] = read_costs(Path(fields["costs"]))
+    if isinstance(fields.get("space"), PathLike):
+        fields["space"] = str(fields["space"])
+    return Settings.checked(fields)
+
+
+def load(data: Data, settings: Settings) -> Cohort:
+    """Read the data, unless it is a cohort already."""
+    options = settings.part(ReadOptions).model_dump(exclude_defaults=True)
+    if not isinstance(data, Cohort):
+        return read_cohort(data, **options)
+    if options:
+        raise InputError(
+            f"{listing(options)} cannot change a cohort that is already read. "
+            "Give that to read_cohort, or give the file here."
+        )
+    return data
+
+
+def load_test(data: Data, cohort: Cohort, settings: Settings, metadata: Place | None) -> Cohort:
+    """Read an external cohort as the training one was. It needs no study and no covariates."""
+    if isinstance(data, Cohort):
+        return data
+    options = settings.part(ReadOptions).model_dump(exclude={"study", "covariates"})
+    options |= {"kind": cohort.kind, "reference": cohort.measurement.reference}
+    options["metadata"] = metadata or settings.metadata
+    return read_cohort(data, **options)

@@ -1,0 +1,40 @@
+"""A saved model on new samples."""
+
+from typing import Any
+
+import pandas as pd
+
+from evo.api.inputs import Data, Place
+from evo.core.cohort import Cohort
+from evo.models.model import Model, load_model
+from evo.readers.align import align, read_for_model
+from evo.validation.scored import prediction_columns
+
+
+def predict(model: Model | Place, data: Data, **options: Any) -> pd.DataFrame:
+    """Score new samples.
+
+    Parameters
+    ----------
+    model : Model or path
+        A model, its file, or a result folder.
+    data : path, sequence of paths, DataFrame or Cohort
+        It needs the model's markers, in any order, and no labels.
+    **options
+        How to read the data, as for `read_cohort`.
+
+    Returns
+    -------
+    DataFrame
+        `sample`, `score`, `predicted`, the probabilities, and how many of the model's markers each
+        sample lacks a value for. `attrs["notes"]` holds what reading noticed.
+    """
+    model = model if isinstance(model, Model) else load_model(model)
+    cohort = (
+        align(data, model) if isinstance(data, Cohort) else read_for_model(data, model, **options)
+    )
+    columns = prediction_columns(model.predict(cohort), model.classes)
+    missing = pd.isna(cohort.levels[:, cohort.columns(model.markers)]).sum(axis=1)
+    table = pd.DataFrame({"sample": cohort.samples, **columns, "missing_markers": missing})
+    table.attrs["notes"] = cohort.notes
+    return table

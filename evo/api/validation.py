@@ -1,0 +1,133 @@
+"""Search and comparison: the same evaluator, with other methods."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from evo.api.inputs import Data, Place, load, load_test, make_settings
+from evo.core.run_options import RunOptions
+from evo.core.settings import Settings
+from evo.execution.run import run_tasks
+from evo.execution.store import Store
+from evo.report.folder import write_result
+from evo.report.manifest import check_folder
+from evo.validation.plan import Plan, make_plan
+from evo.validation.result import Result, assemble
+
+BASELINES = ("single", "lasso")
+RIVALS = (
+    *("median-distance", "ratio", "rules", *BASELINES),
+    *("logistic", "svm", "forest", "xgboost", "mlp"),
+)
+
+
+def search(
+    data: Data,
+    out: Place | None = None,
+    *,
+    method: object = "panel",
+    test: Data | None = None,
+    test_metadata: Place | None = None,
+    overwrite: bool = False,
+    progress: bool = True,
+    client: Any = None,
+    **settings: Any,
+) -> Result:
+    """Evolve a panel, and validate the whole search beside the best single marker and the lasso.
+
+    Parameters
+    ----------
+    data : path, sequence of paths, DataFrame or Cohort
+    out : path, optional
+        The result folder. The same call again resumes. Without it, nothing is written.
+    method : str
+        The scorer to evolve.
+    test : path, sequence of paths, DataFrame or Cohort, optional
+        An external cohort for the frozen models.
+    test_metadata : path, optional
+        Its sample sheet, if that is not `metadata`.
+    overwrite : bool
+        Whether to replace a result in `out` that this one does not extend.
+    progress : bool
+        Whether to draw a progress bar, if there is a terminal.
+    client : distributed.Client, optional
+        Runs the tasks, and is left open.
+    **settings
+        Fields of `Settings`: the command's flags, with underscores.
+
+    Returns
+    -------
+    Result
+        The verdict, the model, and the tables as DataFrames. See its `failures` for failed fits.
+
+    Examples
+    --------
+    >>> result = evo.search("table.csv", positive="case", max_markers=3)  # doctest: +SKIP
+    >>> result.model.markers, result.summary  # doctest: +SKIP
+    """
+    plan, checked = _prepare(data, [method], BASELINES, test, test_metadata, settings)
+    return _run(plan, checked, out, overwrite, progress, client)
+
+
+def compare(
+    data: Data,
+    out: Place | None = None,
+    *,
+    methods: str | Sequence[object] | None = None,
+    test: Data | None = None,
+    test_metadata: Place | None = None,
+    overwrite: bool = False,
+    progress: bool = True,
+    client: Any = None,
+    **settings: Any,
+) -> Result:
+    """Validate several methods on the same folds, and say which can be told apart.
+
+    Parameters
+    ----------
+    methods : sequence, optional
+        Names such as "panel" or "boruta+svm", scikit-learn classifiers, or pairs of a name and a
+        classifier. The first gives the result's `model`. By default: the panel, then every other
+        evolved scorer and classic model that suits the data.
+    data, out, test, test_metadata, overwrite, progress, client, **settings
+        As for `search`.
+
+    Returns
+    -------
+    Result
+    """
+    named = methods.split(",") if isinstance(methods, str) else methods
+    required, optional = (["panel"], RIVALS) if named is None else (named, ())
+    plan, checked = _prepare(data, required, optional, test, test_metadata, settings)
+    return _run(plan, checked, out, overwrite, progress, client)
+
+
+def _prepare(
+    data: Data,
+    methods: Sequence[object],
+    optional: Sequence[str],
+    test: Data | None,
+    test_metadata: Place | None,
+    given: dict[str, Any],
+) -> tuple[Plan, Settings]:
+    settings = make_settings(given)
+    cohort = load(data, settings)
+    external = None if test is None else load_test(test, cohort, settings, test_metadata)
+    return make_plan(cohort, methods, settings, optional=optional, test=external), settings
+
+
+def _run(
+    plan: Plan, settings: Settings, out: Place | None, overwrite: bool, progress: bool, client: Any
+) -> Result:
+    folder = None if out is None else Path(out).expanduser()
+    with Store(folder) as store:
+        if folder and not overwrite:
+            check_folder(folder, plan)
+        where = settings.part(RunOptions)
+        failures = run_tasks(
+            plan.tasks(), store, where, total=plan.total, client=client, progress=progress
+        )
+        result = assemble(plan, store, failures)
+        if folder:
+            write_result(result, folder, settings)
+    return result

@@ -1,0 +1,29 @@
+"""`evopanel compare`."""
+
+from argparse import ArgumentParser, Namespace
+
+from evo.cli.options import add_validation_options, names, validation_options
+
+HELP = "compare evolved scorers with classic models, on the same folds"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """Add the command's arguments."""
+    parser.add_argument(
+        "--methods",
+        type=names,
+        action="extend",
+        metavar="NAME[,NAME]",
+        help="such as panel,lasso,boruta+forest; the first gives model.json "
+        "(default: every evolved scorer and classic model)",
+    )
+    add_validation_options(parser)
+
+
+def run(args: Namespace) -> int:
+    """Compare, and print the verdict."""
+    from evo.api import compare
+    from evo.cli.show import show_result
+
+    result = compare(args.data, args.out, methods=args.methods, **validation_options(args))
+    return show_result(result, args.out)

@@ -1,0 +1,70 @@
+"""The `evopanel` command."""
+
+import os
+import sys
+from argparse import SUPPRESS, Action, ArgumentParser
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+from evo.core.errors import InputError
+
+# Each is a module here with HELP, add_arguments(parser) and run(args), and no heavy import on top.
+COMMANDS = (
+    "demo",
+    "search",
+    "compare",
+    "predict",
+    "run",
+    "status",
+)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command. The status is 0, or 1 if tasks failed, 2 for bad input, 130 if stopped."""
+    parser = build_parser()
+    args = parser.parse_args(argv)
+    if args.command is None:
+        parser.print_help(sys.stderr)
+        return 2
+    try:
+        status = int(import_module(f"evo.cli.{args.command}").run(args))
+        sys.stdout.flush()
+    except InputError as error:
+        print(f"error: {error}".replace("\n", "\n       "), file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("Stopped. Run the same command to resume.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:  # as in `evopanel inspect ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    return status
+
+
+def build_parser() -> ArgumentParser:
+    """The parser of every command."""
+    parser = ArgumentParser(
+        prog="evopanel",
+        description="Find the few biomarkers that tell cases from controls, "
+        "and say honestly how well they will do on new people.",
+        epilog="Start with `evopanel demo`. `evopanel COMMAND --help` lists a command's options.",
+    )
+    parser.add_argument(
+        "--version", action=_Version, nargs=0, default=SUPPRESS, help="show the version and exit"
+    )
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
+    for name in COMMANDS:
+        module = import_module(f"evo.cli.{name}")
+        module.add_arguments(commands.add_parser(name, help=module.HELP, description=module.HELP))
+    return parser
+
+
+class _Version(Action):
+    """Looks the version up only when asked: that takes as long as all the rest of --help."""
+
+    def __call__(self, parser: ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"evopanel {version('evopanel')}")
+        parser.exit()

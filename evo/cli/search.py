@@ -1,0 +1,27 @@
+"""`evopanel search`."""
+
+from argparse import ArgumentParser, Namespace
+
+from evo.cli.options import add_validation_options, validation_options
+
+HELP = "evolve a panel, validate it and write a report"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """Add the command's arguments."""
+    parser.add_argument(
+        "--method",
+        default="panel",
+        metavar="NAME",
+        help="what to evolve: panel (default), median-distance, ratio, rules or pipeline",
+    )
+    add_validation_options(parser)
+
+
+def run(args: Namespace) -> int:
+    """Search, and print the verdict."""
+    from evo.api import search
+    from evo.cli.show import show_result
+
+    result = search(args.data, args.out, method=args.method, **validation_options(args))
+    return show_result(result, args.out)

@@ -1,0 +1,58 @@
+"""A result in the terminal."""
+
+import sys
+from math import isnan
+from pathlib import Path
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from evo.core.fit_options import MOST_MARKERS
+from evo.readers.names import short_names
+from evo.validation.cautions import WARNING
+from evo.validation.result import Result
+
+_COLOURS = {"strong": "green", "promising": "green", "weak": "yellow", "doubtful": "yellow"}
+_MOST_FAILURES = 10
+
+
+def show_result(result: Result, out: str) -> int:
+    """Print the verdict and the summary, and return the exit status."""
+    console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+    verdict, cohort = result.verdict, result.plan.cohort
+    console.print(f"{len(cohort)} samples × {len(cohort.markers)} markers ({cohort.kind})")
+    for note in cohort.notes:
+        if not note.startswith(WARNING):  # those are among the cautions
+            console.print(f"  {note}")
+    console.print(f"\n{verdict.headline}", style=f"bold {_COLOURS.get(verdict.grade, 'red')}")
+    console.print(verdict.advice)
+    for finding in verdict.findings:
+        console.print(f"  - {finding}")
+    for caution in verdict.cautions:
+        console.print(f"  ! {caution}", style="yellow")
+    if result.model and 0 < len(result.model.markers) <= MOST_MARKERS:
+        short = short_names(cohort.markers)
+        console.print(f"\nMarkers: {', '.join(short[name] for name in result.model.markers)}")
+    console.print()
+    console.print(_summary(result))
+    console.print(f"\nReport: {Path(out, 'report.html')}")
+    for failure in result.failures[:_MOST_FAILURES]:
+        print(f"failed: {failure.label}: {failure.cause}", file=sys.stderr)
+    return 1 if result.failures or result.unfinished else 0
+
+
+def _summary(result: Result) -> Table:
+    table = Table("method", box=None, pad_edge=False)
+    for title in ("markers", "held-out AUC", "sensitivity", "specificity"):
+        table.add_column(title, justify="right")
+    for row in result.summary.to_dict("records"):
+        if row["missing_fits"]:
+            table.add_row(Text(row["method"]), "", "unfinished")
+            continue
+        area = (
+            "" if isnan(row["auc"]) else "{auc:.2f} ({auc_low:.2f}–{auc_high:.2f})".format_map(row)
+        )
+        shares = (f"{row[name]:.0%}" for name in ("sensitivity", "specificity"))
+        table.add_row(Text(row["method"]), str(row["markers"]), area, *shares)
+    return table

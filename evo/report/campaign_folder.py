@@ -1,0 +1,129 @@
+"""A campaign's folder: tidy tables across the runs, each run's models, and the one report."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from evo.campaign.plan import Campaign, Question
+from evo.campaign.tables import Tally
+from evo.core.errors import InputError
+from evo.core.files import write_atomic
+from evo.core.sheets import as_text, write_csv
+from evo.core.types import Json
+from evo.execution.store import Store
+from evo.execution.task import Failure, task_key
+from evo.models.model import Model
+from evo.report.campaign_manifest import describe_campaign, read_campaign_manifest
+from evo.report.folder import write_result
+from evo.report.manifest import MANIFEST, read_manifest
+from evo.validation.result import Result, assemble
+from evo.validation.tables import model_file
+
+_PREDICTION = ["method", "repeat", "fold", "sample", "label", "score", "predicted"]
+
+
+def write_campaign(
+    campaign: Campaign, store: Store, failures: Sequence[Failure], folder: Path
+) -> None:
+    """Write every file from the store, holding one run in memory at a time."""
+    try:
+        _write(campaign, store, failures, folder)
+    except OSError as error:
+        raise InputError(
+            f"{folder}: {error.strerror}. Finished tasks are kept: make room, allow writing or "
+            "close the open file, then run the same command again."
+        ) from None
+
+
+def _write(campaign: Campaign, store: Store, failures: Sequence[Failure], folder: Path) -> None:
+    from evo.report.campaign_page import render_campaign  # matplotlib is slow to import
+
+    manifest = describe_campaign(campaign)
+    complete = None if failures else task_key(manifest, campaign.order)
+    earlier = read_campaign_manifest(folder).get("files", [])
+    # The manifest goes first, so that whatever a crash leaves is known to be this campaign's.
+    _write_json(folder / MANIFEST, manifest | {"files": earlier})
+    tally, files = Tally(), ["predictions.csv", "report.html"]
+    with _draft(folder / "predictions.csv") as predictions:
+        predictions.write(",".join(["cohort", "contrast", "seed", *_PREDICTION]) + "\n")
+        for question, result in _results(campaign, store, failures):
+            tally.add(question, result, store)
+            _append_predictions(predictions, question, result)
+            files += _write_run(question, result, folder, campaign.spec.run_reports)
+    tables = tally.tables(failures)
+    for name, table in tables.items():
+        write_csv(folder / f"{name}.csv", table)
+        files.append(f"{name}.csv")
+    write_atomic(folder / "report.html", render_campaign(campaign, tables))
+    _remove(folder, set(earlier) - set(files))
+    for question in campaign.questions:  # what has no figures is no loss if it is dropped later
+        described, kept = (
+            manifest["questions"][question.folder],
+            tally.methods_with_figures(question),
+        )
+        described["methods"] = {k: v for k, v in described["methods"].items() if k in kept}
+    _write_json(folder / MANIFEST, manifest | {"files": files, "complete": complete})
+
+
+def _results(
+    campaign: Campaign, store: Store, failures: Sequence[Failure]
+) -> Iterator[tuple[Question, Result]]:
+    failed = {failure.key: failure for failure in failures}
+    for question in campaign.questions:
+        for seed in campaign.spec.seeds:
+            plan = question.seeded(seed)
+            own = (
+                [failed[task.key] for task in plan.tasks() if task.key in failed] if failed else []
+            )
+            yield question, assemble(plan, store, own)
+
+
+def _append_predictions(file: TextIO, question: Question, result: Result) -> None:
+    rows = result.predictions[_PREDICTION]
+    text = {name: rows[name].map(as_text) for name in rows if rows[name].dtype.kind == "O"}
+    rows = rows.assign(**{str(name): column for name, column in text.items()})
+    place = as_text(question.cohort), as_text(question.contrast), result.plan.validation.seed
+    for position, name in enumerate(["cohort", "contrast", "seed"]):
+        rows.insert(position, name, place[position])
+    rows.to_csv(file, header=False, index=False, lineterminator="\n")
+
+
+def _write_run(question: Question, result: Result, folder: Path, whole: bool) -> list[str]:
+    """Write a run's models, or its whole result folder. Returns the files' places."""
+    seed = result.plan.validation.seed
+    place = f"{question.folder}/seed-{seed}"
+    if whole:
+        write_result(result, folder / place, question.settings)
+        return [f"{place}/{name}" for name in [MANIFEST, *read_manifest(folder / place)["files"]]]
+    outcomes = {model_file(name): outcome for name, outcome in result.rivals.items()}
+    outcomes |= {"model.json": result.lead} if result.lead else {}
+    for name, outcome in outcomes.items():
+        Model.model_validate(outcome.final_record["model"]).save(folder / place / name)
+    return [f"{place}/{name}" for name in outcomes]
+
+
+def _remove(folder: Path, stale: set[str]) -> None:
+    """Remove an earlier campaign's files. A manifest may be anyone's, so only within runs/."""
+    for path in sorted(folder.glob("runs/**/*"), reverse=True) if stale else []:
+        if path.relative_to(folder).as_posix() in stale and path.is_file():
+            path.unlink()
+        elif path.is_dir() and not path.is_symlink() and not any(path.iterdir()):
+            path.rmdir()
+
+
+@contextmanager
+def _draft(path: Path) -> Iterator[TextIO]:
+    """Like `write_atomic`, for a table too large to hold in memory."""
+    draft = path.with_name(f".{path.name}.tmp")
+    try:
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            yield file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _write_json(path: Path, content: Json) -> None:
+    write_atomic(path, json.dumps(content, indent=1) + "\n")

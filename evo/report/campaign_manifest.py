@@ -1,0 +1,107 @@
+"""The record of how a campaign was run, and the guard that keeps it from being overwritten."""
+
+import json
+from pathlib import Path
+
+from evo.campaign.plan import Campaign, Question
+from evo.core.errors import InputError, listing
+from evo.core.run_options import RunOptions
+from evo.core.types import Json
+from evo.execution.task import task_key
+from evo.report.manifest import MANIFEST, package_versions
+
+FORMAT_VERSION = 1
+TABLES = (
+    *("summary", "predictions", "best", "combinations", "markers", "shared_markers"),
+    *("verdicts", "permutations", "time", "failures"),
+)
+_OURS = ("report.html", MANIFEST, "runs", *(f"{name}.csv" for name in TABLES))
+
+
+def describe_campaign(campaign: Campaign) -> Json:
+    """Settings, seeds, checksums and versions. Where the tasks ran is no part of a result."""
+    return {
+        "format_version": FORMAT_VERSION,
+        "campaign": campaign.spec.name,
+        "seeds": list(campaign.spec.seeds),
+        "run_reports": campaign.spec.run_reports,
+        "questions": {each.folder: _describe(each) for each in campaign.questions},
+        "versions": package_versions(),
+    }
+
+
+def read_campaign_manifest(folder: Path) -> Json:
+    """The folder's manifest; empty if it has none that a campaign of this release wrote."""
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+    except (OSError, ValueError):
+        return {}
+    ours = isinstance(manifest, dict) and {"seeds", "questions", "files"} <= set(manifest)
+    return manifest if ours and manifest.get("format_version") == FORMAT_VERSION else {}
+
+
+def is_up_to_date(folder: Path, campaign: Campaign) -> bool:
+    """Whether the folder's files were written from this very campaign, with no task missing."""
+    manifest = read_campaign_manifest(folder)
+    if manifest.get("complete") != task_key(describe_campaign(campaign), campaign.order):
+        return False
+    return all((folder / name).exists() for name in manifest["files"])
+
+
+def check_campaign_folder(folder: Path, campaign: Campaign) -> None:
+    """Refuse a folder with a result, unless this campaign repeats it or only adds to it."""
+    if earlier := read_campaign_manifest(folder):
+        change = _what_would_be_lost(earlier, campaign)
+        problem = change and f"it holds an earlier campaign, {change}"
+    else:
+        taken = [name for name in _OURS if (folder / name).exists()]
+        problem = f"it already holds {listing(taken)}" if taken else ""
+    if problem:
+        raise InputError(
+            f"{folder}: {problem}. Give another --out, or --overwrite to replace it; "
+            "tasks that the two share are reused."
+        )
+
+
+def _describe(question: Question) -> Json:
+    plan = question.plan
+    return {
+        "name": str(question),
+        "settings": question.settings.model_dump(
+            mode="json", exclude={*RunOptions.model_fields, "seed"}
+        ),
+        "inputs": dict(plan.cohort.sources),
+        "test_inputs": dict(plan.test.sources) if plan.test else {},
+        "cohort": plan.cohort.digest,
+        "test_cohort": plan.test.digest if plan.test else None,
+        "methods": {arm.name: question.identity(arm) for arm in plan.arms},
+    }
+
+
+def _what_would_be_lost(earlier: Json, campaign: Campaign) -> str:
+    reported = {folder: each for folder, each in earlier["questions"].items() if each["methods"]}
+    if reported and (seeds := set(earlier["seeds"]) - set(campaign.spec.seeds)):
+        return f"with seed {min(seeds)}, which this one lacks"
+    planned = {each.folder: _describe(each) for each in campaign.questions}
+    for folder, before in reported.items():
+        if folder not in planned:
+            return f'with "{before["name"]}", which this one lacks'
+        if change := _change(before, planned[folder]):
+            return f'in which "{before["name"]}" had {change}'
+    return ""
+
+
+def _change(before: Json, now: Json) -> str:
+    if before["cohort"] != now["cohort"]:
+        return "other data, or data read another way"
+    if before["test_cohort"] not in (None, now["test_cohort"]):
+        return "another test cohort"
+    for name in ("repeats", "permutations"):
+        if before["settings"][name] > now["settings"][name]:
+            return f"more {name}"
+    for method, identity in before["methods"].items():
+        if method not in now["methods"]:
+            return f"the method {method}"
+        if now["methods"][method] != identity:
+            return f"other settings, or another version, of {method}"
+    return ""

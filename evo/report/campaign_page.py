@@ -1,0 +1,230 @@
+"""The campaign's report: the verdicts first, then what the runs have in common."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from math import isnan
+
+import pandas as pd
+
+from evo.campaign.plan import Campaign
+from evo.campaign.tables import OFTEN, QUESTION
+from evo.execution.progress import duration
+from evo.readers.names import short_names
+from evo.report.blocks import Banner, Block, Bullets, Plot, Section, Table, Text, Tiles
+from evo.report.campaign_plots import draw_aucs, draw_frequencies, draw_time
+from evo.report.page import render_page
+
+Tables = Mapping[str, pd.DataFrame]
+_GOOD = ("strong", "promising")
+_MOST_PLOTS = 24  # of one kind; each takes a twentieth of a second, and the tables hold the rest
+_MOST_ROWS = 12
+
+
+def render_campaign(campaign: Campaign, tables: Tables) -> str:
+    """The page's HTML."""
+    tables = {name: _with_question(table) for name, table in tables.items()}
+    parts = {
+        "Verdicts": _verdicts(tables),
+        "Failures": _failures(tables),
+        "Best models": _best(tables["best"]),
+        "Marker frequency": _frequency(tables),
+        "Distinct combinations": _combinations(tables),
+        "Shared markers": _shared(tables),
+        "Time spent": _time(tables["time"]),
+    }
+    sections = [Section(title, list(blocks)) for title, blocks in parts.items()]
+    counts = {
+        "cohort": len({question.cohort for question in campaign.questions}),
+        "question": len(campaign.questions),
+        "method": tables["best"]["method"].nunique(),
+        "seed": len(campaign.spec.seeds),
+        "task": campaign.total,
+    }
+    subtitle = ", ".join(_count(count, noun) for noun, count in counts.items())
+    return render_page(campaign.spec.name, subtitle, [each for each in sections if each.blocks])
+
+
+def headline(verdicts: pd.DataFrame) -> str:
+    """The campaign's finding in a sentence."""
+    if len(verdicts) == 1:
+        return str(verdicts["headline"].iloc[0])
+    grades = verdicts["grade"].value_counts()
+    words = {"chance": "no better than chance"}
+    order = [*_GOOD, "weak", "doubtful", "chance", "unfinished"]
+    found = [f"{words.get(each, each)} in {grades[each]}" for each in order if each in grades]
+    return f"Over {len(verdicts)} questions, {verdicts['method'].iloc[0]} is {', '.join(found)}."
+
+
+def interval(row: Mapping[str, float] | pd.Series) -> str:
+    """A row's held-out AUC with its interval."""
+    if isnan(row["auc"]):
+        return "–"
+    return f"{row['auc']:.2f} ({row['auc_low']:.2f}–{row['auc_high']:.2f})"
+
+
+def _verdicts(tables: Tables) -> Iterator[Block]:
+    verdicts = tables["verdicts"]
+    good = verdicts["grade"].isin(_GOOD)
+    tone = "good" if good.all() else "fair" if good.any() else "poor"
+    yield Banner(
+        headline(verdicts),
+        "A question is one contrast in one cohort. Each verdict is on the first method and the "
+        "first seed, which were named before any result was seen.",
+        tone,
+    )
+    yield Bullets(list(_cautions(tables)), "Read with care", caution=True)
+    runs = verdicts.merge(tables["summary"], on=["question", "method", "seed"], suffixes=("", "_"))
+    shown = {"question": runs["question"], "samples": runs["samples"]}
+    shown |= {"held-out AUC": runs.apply(interval, axis=1), "verdict": runs["headline"]}
+    yield Table(pd.DataFrame(shown))
+    for row in verdicts.to_dict("records"):
+        cautions = [f"Caution: {each}" for each in row["cautions"].splitlines()]
+        lines = pd.DataFrame({row["advice"]: [*row["findings"].splitlines(), *cautions]})
+        count = f" {_count(len(cautions), 'caution')}." if cautions else ""
+        yield Table(lines, f"{row['question']}. The verdict in full.{count}", folded=True)
+
+
+def _cautions(tables: Tables) -> Iterator[str]:
+    verdicts = tables["verdicts"]
+    if failed := len(tables["failures"]):
+        yield f"{_count(failed, 'task')} failed; see Failures."
+    for cohort, warnings in dict(
+        zip(verdicts["cohort"], verdicts["warnings"], strict=True)
+    ).items():
+        yield from (f"{cohort}: {each}" for each in warnings.splitlines())
+    if len(verdicts) > 1:
+        yield (
+            f"Intervals and p-values are for one question at a time. Among {len(verdicts)}, the "
+            "one that looks best owes part of that to luck."
+        )
+
+
+def _failures(tables: Tables) -> Iterator[Block]:
+    failures, best = tables["failures"], tables["best"]
+    if failures.empty:
+        return
+    yield Text(
+        "Folds do not fail at random, so a method that lacks any fit has no figures for that "
+        "question. Remove the cause and run the same command again: only these tasks are redone."
+    )
+    causes = failures.groupby("cause", sort=False)["task"].agg(tasks="size", first="first")
+    yield Table(causes.reset_index().head(50), "Causes. failures.csv lists every task.")
+    lacking = best.loc[best["missing_fits"] > 0, ["question", "method", "missing_fits"]]
+    if len(lacking):
+        yield Table(lacking.rename(columns={"missing_fits": "missing fits"}), "Without figures")
+
+
+def _best(best: pd.DataFrame) -> Iterator[Block]:
+    yield Text(
+        "Figures are held out, and are means over the seeds. Each is fair to its own method, but "
+        "the rank uses the same samples, so as the figure of the best method, the top one is "
+        "apparent: expect less of it. Models are the first seed's, since the best seed is only "
+        "the luckiest."
+    )
+    questions = list(best.groupby("question", sort=False))
+    for question, rows in questions[:_MOST_PLOTS]:
+        if len(drawn := rows.dropna(subset="auc").head(_MOST_ROWS)):
+            size = (4.75, 0.8 + 0.24 * min(len(rows), _MOST_ROWS))
+            yield Plot(partial(draw_aucs, drawn), f"{question}", size)
+    for question, rows in questions:
+        shown = {"method": rows["method"], "held-out AUC": rows.apply(interval, axis=1)}
+        shown |= {"clearly below the top": rows["worse_than_best"].astype(object)}
+        titles = {"p_value": "p", "test_auc": "external AUC"}
+        for name in ("sensitivity", "specificity", "p_value", "test_auc"):
+            if name in rows and rows[name].notna().any():
+                shown[titles.get(name, name)] = rows[name]
+        if "marker_names" in rows:
+            shown["markers"] = rows.apply(_model_markers, axis=1)
+        caption = f"{question}. Every method; best.csv names the model files."
+        yield Table(pd.DataFrame(shown), caption, folded=len(questions) > 1)
+
+
+def _model_markers(row: pd.Series) -> str:
+    if pd.isna(row["markers"]):
+        return "–"
+    few = row["markers"] <= _MOST_ROWS
+    return _short(row["marker_names"]) if few else _count(int(row["markers"]), "marker")
+
+
+def _of_first_method(tables: Tables, name: str) -> list[tuple[str, pd.DataFrame]]:
+    """Each question's rows for its first method that selects markers at all."""
+    return [
+        (str(question), rows[rows["method"] == rows["method"].iloc[0]])
+        for question, rows in tables[name].groupby("question", sort=False)
+    ]
+
+
+def _frequency(tables: Tables) -> Iterator[Block]:
+    if questions := _of_first_method(tables, "markers"):
+        yield Text(
+            "The share of outer folds, over all seeds, in which a marker was chosen. One that few "
+            "folds choose has close rivals, or is noise. markers.csv has every method."
+        )
+    for question, rows in questions[:_MOST_PLOTS]:
+        caption = f"{question}. By {rows['method'].iloc[0]}."
+        yield Plot(partial(draw_frequencies, rows.head(8)), caption, (4.75, 2.6))
+
+
+def _combinations(tables: Tables) -> Iterator[Block]:
+    if questions := _of_first_method(tables, "combinations"):
+        yield Text(
+            "Many different combinations mean that the samples do not settle on one. Held-out "
+            "figures belong to the method, and not to any one set. combinations.csv has them all."
+        )
+    for question, rows in questions:
+        shown = {"markers": rows["marker_names"].map(_short), "folds": rows["folds"]}
+        shown["final models"] = rows["final_models"]
+        caption = (
+            f"{question}. {rows['method'].iloc[0]} chose {(rows['folds'] > 0).sum()} in "
+            f"{rows['folds'].sum()} folds."
+        )
+        yield Table(pd.DataFrame(shown).head(_MOST_ROWS), caption, folded=len(questions) > 1)
+
+
+def _shared(tables: Tables) -> Iterator[Block]:
+    shared = tables["shared_markers"]
+    if tables["verdicts"]["cohort"].nunique() < 2:
+        return
+    rule = f"by one method in at least {OFTEN:.0%} of the folds of two or more cohorts"
+    if shared.empty:
+        yield Text(f"No marker was chosen {rule}.")
+        return
+    yield Text(
+        f"These markers were chosen {rule}. That is evidence only as far as the cohorts share no "
+        "people, and does not say that a marker moves the same way in each."
+    )
+    rows = []
+    for (marker, method), each in shared.groupby(["shared_as", "method"], sort=False):
+        most = each.groupby("cohort", sort=False)["frequency"].max()
+        places = ", ".join(f"{cohort} {share:.0%}" for cohort, share in most.items())
+        rows.append((_short(str(marker)), method, places))
+    frame = pd.DataFrame(rows, columns=["marker", "method", "share of folds"])
+    yield Table(frame.head(40), "The most widely shared. shared_markers.csv has them all.")
+
+
+def _time(time: pd.DataFrame) -> Iterator[Block]:
+    seconds, tasks = time["cpu_seconds"].sum(), time["tasks"].sum()
+    yield Tiles(
+        [
+            ("CPU time", duration(seconds), "of all finished tasks, whenever they ran"),
+            ("On permutations", duration(time["permutation_cpu_seconds"].sum()), "of that time"),
+            ("Tasks", f"{tasks:,}", f"{seconds / tasks:.2g} s each"),
+        ]
+    )
+    for name in ("method", "cohort"):
+        spent = time.groupby(name)["cpu_seconds"].sum().nlargest(_MOST_ROWS)
+        yield Plot(partial(draw_time, spent), f"By {name}", (4.75, 0.8 + 0.24 * len(spent)))
+
+
+def _with_question(table: pd.DataFrame) -> pd.DataFrame:
+    if not set(QUESTION) <= set(table):
+        return table
+    return table.assign(question=table["cohort"].astype(str) + ", " + table["contrast"].astype(str))
+
+
+def _short(names: str) -> str:
+    return ", ".join(short_names(names.split("; ")).values()) if names else "none"
+
+
+def _count(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

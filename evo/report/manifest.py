@@ -1,0 +1,110 @@
+"""The record of how a result was made, and the guard that keeps it from being overwritten."""
+
+import json
+import platform
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+from evo.core.errors import InputError, listing
+from evo.core.run_options import RunOptions
+from evo.core.settings import Settings
+from evo.core.types import Json
+from evo.validation.plan import Arm, Plan
+from evo.validation.result import Result
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+TABLES = (
+    *("summary", "predictions", "front", "markers", "substitutes", "metrics", "confusion"),
+    *("differences", "studies", "permutations", "test", "test_predictions", "test_differences"),
+)
+FILES = ("report.html", "model.json", *(f"{name}.csv" for name in TABLES))
+_PACKAGES = (
+    *("evopanel", "numpy", "scipy", "pandas", "numba", "deap", "scikit-learn", "optuna"),
+    *("xgboost", "xgboost-cpu", "tpot"),
+)
+
+
+def make_manifest(result: Result, settings: Settings | None, files: list[str]) -> Json:
+    """Settings, seed, checksums and versions. Where the tasks ran is no part of a result."""
+    plan = result.plan
+    given = (
+        settings.model_dump(mode="json", exclude=set(RunOptions.model_fields)) if settings else {}
+    )
+    return {
+        "format_version": FORMAT_VERSION,
+        "settings": given | _settings(plan),
+        "seed": plan.validation.seed,
+        "inputs": dict(plan.cohort.sources),
+        "test_inputs": dict(plan.test.sources) if plan.test else {},
+        "cohort": plan.cohort.digest,
+        "test_cohort": plan.test.digest if plan.test else None,
+        "methods": {name: _method(plan, each.arm) for name, each in result.outcomes.items()},
+        "verdict": {"grade": result.verdict.grade, "headline": result.verdict.headline},
+        "failures": [failure._asdict() for failure in result.failures],
+        "files": files,
+        "versions": package_versions(),
+    }
+
+
+def package_versions() -> dict[str, str]:
+    """Of Python, and of the installed packages that a result can depend on."""
+    versions = {"python": platform.python_version()}
+    for package in _PACKAGES:
+        with suppress(PackageNotFoundError):
+            versions[package] = version(package)
+    return versions
+
+
+def read_manifest(folder: Path) -> Json:
+    """The folder's manifest; empty if it has none that this release wrote."""
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+    except (OSError, ValueError):
+        return {}
+    needed = {"settings", "cohort", "test_cohort", "methods", "files"}
+    ours = isinstance(manifest, dict) and needed <= set(manifest)
+    return manifest if ours and manifest.get("format_version") == FORMAT_VERSION else {}
+
+
+def check_folder(folder: Path, plan: Plan) -> None:
+    """Refuse a folder with a result, unless this plan repeats it or only adds to it."""
+    earlier = read_manifest(folder)
+    if earlier:
+        change = _what_would_be_lost(earlier, plan)
+        problem = change and f"it holds an earlier result, {change}"
+    else:
+        taken = [name for name in (*FILES, MANIFEST, "models") if (folder / name).exists()]
+        problem = f"it already holds {listing(taken)}" if taken else ""
+    if problem:
+        raise InputError(f"{folder}: {problem}. Give another --out, or --overwrite to replace it.")
+
+
+def _what_would_be_lost(earlier: Json, plan: Plan) -> str:
+    if not earlier["methods"]:
+        return ""
+    if earlier["cohort"] != plan.cohort.digest:
+        return "from other data, or from data read another way"
+    if earlier["test_cohort"] not in (None, plan.test and plan.test.digest):
+        return "with another --test"
+    for name, value in _settings(plan).items():
+        before = earlier["settings"].get(name, value)
+        grown = name in ("repeats", "permutations") and value > before
+        if before != value and not grown and not (name == "prevalence" and before is None):
+            return f"with another --{name.replace('_', '-')}"
+    methods = {arm.name: _method(plan, arm) for arm in plan.arms}
+    for name, before in earlier["methods"].items():
+        if name not in methods or methods[name]["permutations"] < before["permutations"]:
+            return f"with figures for {name} that this run would not make"
+        if methods[name]["identity"] != before["identity"]:
+            return f"from another version or search space of {name}"
+    return ""
+
+
+def _settings(plan: Plan) -> Json:
+    return plan.arms[0].options.model_dump(mode="json") | plan.validation.model_dump(mode="json")
+
+
+def _method(plan: Plan, arm: Arm) -> Json:
+    return {"identity": arm.identity, "permutations": plan.validation.permutations * arm.permuted}

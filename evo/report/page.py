@@ -1,0 +1,62 @@
+"""Blocks to one offline HTML page, with no script and nothing to fetch."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import count, groupby
+from math import isinf
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from markupsafe import Markup
+
+from evo.report.blocks import Section
+from evo.report.svg import render_plot
+
+
+def render_page(title: str, subtitle: str, sections: Sequence[Section]) -> str:
+    """The page's HTML."""
+    numbers = count()
+    return _template().render(
+        title=title,
+        subtitle=subtitle,
+        sections=sections,
+        svg=lambda plot: Markup(render_plot(plot, next(numbers))),
+    )
+
+
+def cell(value: Any) -> str:
+    """A value as a table shows it."""
+    if isinstance(value, str):
+        return value
+    if pd.isna(value):
+        return "–"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if not isinstance(value, float):
+        return str(value)
+    if isinf(value):
+        return "∞" if value > 0 else "−∞"
+    digits = ".2g" if 0 < abs(value) < 0.01 else ".2f" if abs(value) < 100 else ",.0f"
+    return format(value, digits).replace("-", "−")
+
+
+def _is_numeric(column: pd.Series) -> bool:
+    return all(text[:1] in "0123456789+−–∞<" for text in map(cell, column))
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        loader=PackageLoader("evo.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["cell"] = cell
+    environment.filters["runs"] = lambda blocks: [
+        (kind.__name__, list(run)) for kind, run in groupby(blocks, type)
+    ]
+    environment.filters["numeric"] = lambda frame: [_is_numeric(each) for _, each in frame.items()]
+    return environment.get_template("page.html")

@@ -1,0 +1,34 @@
+"""The report of one result. A section is a module here with `section(result) -> Section | None`."""
+
+from importlib import import_module
+
+from evo.report.page import render_page
+from evo.validation.result import Result
+from evo.validation.wording import join
+
+SECTIONS = (
+    "verdict",
+    "model",
+    "performance",
+    "external",
+    "studies",
+    "sizes",
+    "comparison",
+    "permutations",
+    "methods",
+)
+
+
+def render_report(result: Result) -> str:
+    """The result's page. Without the first method's figures, only some sections have anything."""
+    sections = (import_module(f"{__name__}.{name}").section(result) for name in SECTIONS)
+    cohort = result.plan.cohort
+    facts = [
+        f"{len(cohort):,} {'simulated ' * (cohort.format == 'simulated')}samples",
+        f"{len(set(cohort.subjects)):,} subjects" * bool(cohort.subjects),
+        f"{len(set(cohort.studies))} studies" * (len(set(cohort.studies)) > 1),
+        f"{len(cohort.markers):,} markers",
+        join(cohort.sources) if len(cohort.sources) < 4 else f"{len(cohort.sources)} files",
+    ]
+    title = " against ".join(reversed(cohort.classes))
+    return render_page(title, " · ".join(filter(None, facts)), list(filter(None, sections)))

@@ -1,0 +1,98 @@
+"""The methods side by side."""
+
+from functools import partial
+
+import pandas as pd
+
+from evo.report import plots
+from evo.report.blocks import HALF, Block, Plot, Section, Table, Text
+from evo.report.cells import figure_columns
+from evo.report.page import cell
+from evo.validation.plan import COVARIATES, WITH_COVARIATES
+from evo.validation.result import Result
+
+
+def section(result: Result) -> Section | None:
+    """Nothing for a single method."""
+    if len(result.plan.arms) < 2 or not result.outcomes:
+        return None
+    table = result.summary.sort_values("auc", ascending=False, kind="stable")
+    lead = result.plan.arms[0].name
+    blocks: list[Block] = [
+        Text(
+            "All methods were validated on the same folds. They are listed by AUC, but an order is "
+            "not a difference, and the top figure of many is optimistic. Overlapping intervals do "
+            "not settle it either way: the paired test does."
+        )
+    ]
+    if result.added_value:
+        blocks.append(
+            Text(
+                f"“{COVARIATES}” is a logistic regression on the covariates alone. "
+                f"“{WITH_COVARIATES}” is a panel evolved with the covariates always in it."
+            )
+        )
+    columns = {
+        "Method": table.method.tolist(),
+        "Markers": table.markers.tolist(),
+        **figure_columns(table),
+        f"Beside {lead}": [_standing(result, name, lead) for name in table.method],
+        "CPU seconds": [f"{seconds:,.1f}" for seconds in table.cpu_seconds],
+    }
+    blocks += [
+        *_plots(result, table.dropna(subset="auc"), lead),
+        Table(pd.DataFrame(columns), "Held-out figures."),
+        *difference_table(result.differences, "A t-test corrected for overlapping folds"),
+    ]
+    return Section("Comparison", blocks)
+
+
+def difference_table(pairs: pd.DataFrame, test: str) -> list[Table]:
+    """Every pair's difference in AUC, if there is a pair."""
+    rows = [
+        (
+            f"{pair['first']} − {pair['second']}",
+            cell(round(pair["difference"], 3)),
+            f"{cell(max(round(pair['low'], 3), -1.0))} to {cell(min(round(pair['high'], 3), 1.0))}",
+            "< 0.001" if pair["p_adjusted"] < 0.001 else cell(pair["p_adjusted"]),
+            "different" if pair["different"] else "cannot be told apart",
+        )
+        for pair in pairs.to_dict("records")
+    ]
+    table = pd.DataFrame(rows, columns=["Pair", "Difference", "Interval", "Adjusted p", "Finding"])
+    caption = f"Paired differences in AUC. {test}, with Holm's adjustment for many pairs."
+    return [Table(table, caption, folded=True)] if rows else []
+
+
+def _standing(result: Result, name: str, lead: str) -> str:
+    if name in result.unfinished:
+        return "unfinished"
+    for pair in result.pairs:
+        if (pair.first, pair.second) == (lead, name):
+            side = "worse" if pair.difference > 0 else "better"
+            return side if pair.different else "cannot be told apart"
+    return ""
+
+
+def _plots(result: Result, table: pd.DataFrame, lead: str) -> list[Plot]:
+    if table.empty:
+        return []
+    figures, names = table[["auc", "auc_low", "auc_high"]].to_numpy(), table.method.tolist()
+    size = max(HALF, plots.rows_size(len(names)))
+    points = {
+        name: pd.DataFrame([[each.pooled.specificity, each.pooled.sensitivity]]).to_numpy()
+        for name, each in result.outcomes.items()
+    }
+    means = " Means over the classes." * (len(result.plan.cohort.classes) > 2)
+    return [
+        Plot(
+            partial(plots.intervals, names, figures, lead, "held-out AUC"),
+            "Methods ranked. With 95% intervals.",
+            size,
+        ),
+        Plot(
+            partial(plots.trade_offs, points),
+            f"Sensitivity and specificity. At each method's own threshold.{means}",
+            size,
+        ),
+    ]

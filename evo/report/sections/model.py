@@ -1,0 +1,144 @@
+"""The recommended model: its markers, its formula, and how firmly they were chosen."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from evo.core.cohort import Cohort
+from evo.core.fit_options import MOST_MARKERS
+from evo.core.measurement import AMOUNT_KINDS
+from evo.core.types import Floats
+from evo.models.additive import Additive
+from evo.models.model import Model
+from evo.readers.names import short_names
+from evo.report import plots
+from evo.report.blocks import FULL, QUARTER, Block, Code, Plot, Section, Table, Text
+from evo.report.cells import share
+from evo.stats.ranking import auc
+from evo.validation.result import Result
+from evo.validation.wording import join, subject
+
+MOST_PLOTTED, MOST_BARS = 8, 12
+_UNITS = {
+    "relative_abundance": "relative abundances",
+    "counts": "shares of each sample's total count",
+    "cq": "−Cq, so that higher means more",
+    "npx": "NPX",
+    "copies": "copies",
+}
+
+
+def section(result: Result) -> Section | None:
+    """Nothing for a model of too many markers to list."""
+    lead, model = result.lead, result.model
+    if lead is None or model is None or not 0 < len(model.markers) <= MOST_MARKERS:
+        return None
+    cohort, name = result.plan.cohort, lead.arm.name
+    short = short_names(cohort.markers)
+    chosen = result.markers[result.markers.method == name]
+    doubt = " The verdict applies: it may be noise." * (result.verdict.grade == "chance")
+    blocks: list[Block] = [
+        Text(f"This is {subject(lead)}, fitted on all samples and saved as model.json.{doubt}"),
+        _marker_table(result, model, chosen, short),
+        *_formula(model, short),
+        Text(f"Each marker by class, with medians. Levels are {_unit(cohort)}."),
+        *(_by_class(cohort, marker, short[marker]) for marker in model.markers[:MOST_PLOTTED]),
+        _frequency(chosen, short, len(lead.held_out)),
+    ]
+    return Section("The panel" if name == "panel" else "The model", blocks)
+
+
+def _marker_table(
+    result: Result, model: Model, chosen: pd.DataFrame, short: dict[str, str]
+) -> Table:
+    cohort = result.plan.cohort
+    frequency = dict(zip(chosen.marker, chosen.frequency, strict=True))
+    others = result.substitutes[result.substitutes.method == model.method]
+    rows = []
+    for marker in model.markers:
+        swaps = others[others.marker == marker]
+        kept = zip(swaps.substitute, swaps.retained, strict=True)
+        listed = ", ".join(f"{short[other]} ({retained:.0%})" for other, retained in kept)
+        highest = _highest_class(cohort, cohort.levels[:, cohort.columns([marker])[0]])
+        rows.append((short[marker], highest, share(frequency[marker]), listed or "none"))
+    table = pd.DataFrame(rows, columns=["Marker", "Highest in", "Chosen in folds", "Substitutes"])
+    if not result.lead or "substitutes" not in result.lead.fit.details:
+        return Table(table.drop(columns="Substitutes"), "Markers.")
+    return Table(
+        table,
+        "Markers. A substitute could take a marker's place if its assay fails; in brackets is the "
+        "share of the panel's apparent separation that would be kept.",
+    )
+
+
+def _highest_class(cohort: Cohort, levels: Floats) -> str:
+    known = ~np.isnan(levels)
+    labels, levels = cohort.labels[known], levels[known]
+    areas = [auc((labels == k).astype(np.int64), levels) for k in range(len(cohort.classes))]
+    return cohort.classes[int(np.nan_to_num(areas).argmax())]
+
+
+def _formula(model: Model, short: dict[str, str]) -> Iterator[Block]:
+    names = [short[marker] for marker in model.markers]
+    lines, threshold = model.scorer.formula(names), model.decision.threshold
+    if not lines:
+        return
+    if len(model.classes) == 2:
+        rule = f'call "{model.classes[1]}" if score ≥ ' + _signed(threshold[0])
+    else:
+        each = [
+            f'  "{name}": score {k + 1} {_signed(-threshold[k], "+ ")}'
+            for k, name in enumerate(model.classes)
+        ]
+        rule = "\n".join(["call the class with the highest of", *each])
+    yield Code([*lines, "", rule])
+    if isinstance(model.scorer, Additive):
+        yield _curves(model.scorer, names)
+
+
+def _signed(value: float, plus: str = "") -> str:
+    return f"{('− ' if plus else '−') if value < 0 else plus}{abs(value):.3f}"
+
+
+def _curves(scorer: Additive, names: list[str]) -> Table:
+    curves, rows = scorer.transform, []
+    none = curves.apply(np.full((1, len(names)), -np.inf))[0]
+    for index, name in enumerate(names):
+        knots, log = curves.knots[index], curves.log[index]
+        points = dict(zip(2**knots if log else knots, curves.heights[index], strict=True))
+        listed = ",  ".join(f"{level:.4g} → {height:.3f}" for level, height in points.items())
+        scale = "log" if log else "linear"
+        rows.append((name, scale, listed, float(none[index]), float(curves.missing[index])))
+    beyond = "is flat" if curves.clip else "goes straight on"
+    return Table(
+        pd.DataFrame(rows, columns=["Marker", "Scale", "Level → f", "Not detected", "Missing"]),
+        "What f is. It runs in straight lines between these points, on the scale given, and "
+        f"{beyond} beyond them.",
+        folded=True,
+    )
+
+
+def _unit(cohort: Cohort) -> str:
+    unit, reference = _UNITS.get(cohort.kind, "as in the file"), cohort.measurement.reference
+    return f"{unit}, relative to {join(reference)}" if reference else unit
+
+
+def _by_class(cohort: Cohort, marker: str, name: str) -> Plot:
+    levels = cohort.levels[:, cohort.columns([marker])[0]]
+    log = cohort.kind in AMOUNT_KINDS and not (levels < 0).any()
+    draw = partial(plots.by_class, levels, cohort.labels, cohort.classes, log)
+    return Plot(draw, plots.clip(name, 56).replace(". ", ".\u00a0"), QUARTER)
+
+
+def _frequency(chosen: pd.DataFrame, short: dict[str, str], folds: int) -> Plot:
+    top = chosen[(np.arange(len(chosen)) < MOST_BARS) | chosen.in_model]
+    names = [short[marker] for marker in top.marker]
+    label = f"share of the {folds} outer folds"
+    return Plot(
+        partial(plots.bars, names, top.frequency.to_numpy(), top.in_model.tolist(), label),
+        "How often each marker was chosen. The search was redone in every fold; the final "
+        f"model's markers are blue. In all, {len(chosen)} markers were chosen at some time.",
+        plots.rows_size(len(top), FULL[0]),
+    )

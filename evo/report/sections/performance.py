@@ -1,0 +1,107 @@
+"""How the recommended model did on held-out samples."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from evo.report import plots
+from evo.report.blocks import HALF, Block, Plot, Section, Table, Text
+from evo.report.cells import metric_table
+from evo.stats.curves import calibration_curve, decision_curve, mean_roc_curve
+from evo.validation.outcome import Outcome
+from evo.validation.result import Result
+
+MOST_CURVES = 4
+
+
+def section(result: Result) -> Section | None:
+    """Curves, the confusion matrix and every metric."""
+    lead = result.lead
+    if lead is None:
+        return None
+    blocks: list[Block] = [
+        Text(
+            "Every figure here comes from samples that had no part in choosing the markers, the "
+            "weights or the threshold. Figures from the training samples are called apparent."
+        ),
+        *([] if np.isnan(lead.auc.value) else [_roc(result, lead), _optimism(result)]),
+        *_probabilities(lead),
+        _confusion(result, lead),
+        Table(
+            metric_table(lead.metrics, result.plan.cohort.classes),
+            "All metrics. No skill is what a model that ignores the markers would reach.",
+            folded=True,
+        ),
+    ]
+    return Section("Held-out performance", blocks)
+
+
+def _roc(result: Result, lead: Outcome) -> Plot:
+    classes = result.plan.cohort.classes
+    if len(classes) > 2:
+        curves = {
+            name: mean_roc_curve(
+                ((fold.labels == k).astype(np.int64), fold.ranking[:, k]) for fold in lead.held_out
+            )
+            for k, name in enumerate(classes)
+        }
+        caption = "ROC curves. Each class against the rest, averaged over the folds."
+        return Plot(partial(plots.roc, curves, None), caption)
+    others = [each for each in result.outcomes.values() if each is not lead]
+    others.sort(key=lambda each: -each.auc.value)
+    curves = {
+        f"{each.arm.name} ({each.auc.value:.2f})": mean_roc_curve(
+            (fold.labels, fold.ranking) for fold in each.held_out
+        )
+        for each in [lead, *others][:MOST_CURVES]
+    }
+    return Plot(
+        partial(plots.roc, curves, (lead.pooled.specificity, lead.pooled.sensitivity)),
+        "ROC curves. Averaged over the folds, with the AUC in brackets. The dot is the "
+        "threshold in use.",
+    )
+
+
+def _optimism(result: Result) -> Plot:
+    table = result.summary.dropna(subset="auc")
+    figures = table.auc.to_numpy(), table.apparent_auc.to_numpy()
+    return Plot(
+        partial(plots.optimism, table.method.tolist(), *figures),
+        "Apparent against held-out. The gap is what a study without nested validation would "
+        "overstate.",
+        max(HALF, plots.rows_size(len(table))),
+    )
+
+
+def _probabilities(lead: Outcome) -> Iterator[Plot]:
+    pooled, plan = lead.pooled, lead.plan
+    risks, binary = pooled.prediction.probabilities, len(plan.cohort.classes) == 2
+    curve = calibration_curve(pooled.labels, risks, plan.cohort.groups[pooled.rows])
+    yield Plot(
+        partial(plots.calibration, curve, "share of cases" if binary else "share called rightly"),
+        "Calibration. Probabilities can be taken at face value where the bars cross the diagonal, "
+        "in a population with this cohort's mix of classes.",
+    )
+    if binary:
+        prevalence = plan.validation.prevalence
+        yield Plot(
+            partial(
+                plots.decision, decision_curve(pooled.labels, risks, prevalence), lead.arm.name
+            ),
+            "Decision curve. The model helps where its line is above both others, at a prevalence "
+            f"of {100 * (prevalence or pooled.labels.mean()):.3g}%.",
+        )
+
+
+def _confusion(result: Result, lead: Outcome) -> Table:
+    own = result.confusion[result.confusion.method == lead.arm.name]
+    classes = result.plan.cohort.classes
+    cells = [
+        f"{count:.1f} ({part:.0%})" for count, part in zip(own.samples, own.share, strict=True)
+    ]
+    table = pd.DataFrame(np.reshape(cells, (len(classes), -1)))
+    table.columns = pd.Index([f"Called {name}" for name in classes])
+    table.insert(0, "True class", classes)
+    return Table(table, "Confusion matrix. Samples, on average over the repeats.")

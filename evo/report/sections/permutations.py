@@ -1,0 +1,38 @@
+"""The true labels' AUC beside those of shuffled labels."""
+
+from functools import partial
+from math import isnan
+
+import pandas as pd
+
+from evo.report import plots
+from evo.report.blocks import FULL, Block, Plot, Section, Table, Text
+from evo.validation.result import Result
+
+
+def section(result: Result) -> Section | None:
+    """Nothing without --permutations."""
+    tested = {name: each for name, each in result.outcomes.items() if not isnan(each.p_value)}
+    if not tested:
+        return None
+    name, first = next(iter(tested.items()))
+    rows = [
+        (method, each.first_repeat_auc, float(each.null.mean()), f"{each.p_value:.2g}")
+        for method, each in tested.items()
+    ]
+    columns = ["Method", "AUC, true labels", "Mean AUC, shuffled", "p"]
+    many = " These p-values are not adjusted for there being several methods." * (len(rows) > 1)
+    blocks: list[Block] = [
+        Text(
+            "Labels were shuffled between subjects of the same study, or within a subject who has "
+            "several classes, and one whole repeat of the validation was redone each time. The "
+            "figure for the true labels is that of the first repeat, so that like meets like."
+        ),
+        Plot(
+            partial(plots.null_distribution, first.null, first.first_repeat_auc),
+            f"What chance gives. {len(first.null)} shuffles, for {name}.",
+            (FULL[0], 2.6),
+        ),
+        Table(pd.DataFrame(rows, columns=columns), f"Permutation tests.{many}"),
+    ]
+    return Section("Shuffled labels", blocks)

@@ -1,0 +1,35 @@
+"""Held-out figures within each study."""
+
+from functools import partial
+
+import pandas as pd
+
+from evo.report import plots
+from evo.report.blocks import FULL, Block, Plot, Section, Table, Text
+from evo.report.cells import figure_columns
+from evo.validation.result import Result
+
+
+def section(result: Result) -> Section | None:
+    """Nothing for a single study."""
+    if result.lead is None or len(set(result.plan.cohort.studies)) < 2:
+        return None
+    name = result.lead.arm.name
+    own = result.studies[result.studies.method == name]
+    how = (
+        "Each study was scored by a model that had seen none of it, so these figures show how the "
+        "model travels to a new site."
+        if result.plan.validation.split == "study"
+        else "Every study was part of training, so these figures do not show how the model travels "
+        "to a new site; --split study does."
+    )
+    columns = {"Study": own.study.tolist(), "Samples": own.samples.tolist(), **figure_columns(own)}
+    blocks: list[Block] = [Text(how)]
+    if len(ranked := own.dropna(subset="auc").sort_values("auc", ascending=False)):
+        figures = ranked[["auc", "auc_low", "auc_high"]].to_numpy()
+        draw = partial(plots.intervals, ranked.study.tolist(), figures, "", "held-out AUC")
+        size = plots.rows_size(len(ranked), FULL[0])
+        blocks.append(Plot(draw, "AUC in each study. With 95% intervals.", size))
+    gaps = " A study of one class has no AUC." * (len(ranked) < len(own))
+    blocks.append(Table(pd.DataFrame(columns), f"Figures in each study. For {name}.{gaps}"))
+    return Section("Studies", blocks)

@@ -1,0 +1,110 @@
+"""Reasons not to take a result at its face, in sentences."""
+
+from collections.abc import Iterator
+from math import isnan
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evo.core.errors import listing
+from evo.core.fit_options import MOST_MARKERS
+from evo.core.splits import subjects_per_class
+from evo.readers.names import short_names
+from evo.validation.batches import ALPHA, auc_within
+from evo.validation.outcome import Outcome
+from evo.validation.wording import join, percent, with_interval
+
+if TYPE_CHECKING:
+    from evo.validation.result import Result
+
+WARNING = "Warning:"  # how reading marks a note that needs a look
+STABLE = 0.5  # the share of folds that must choose a marker
+SMALL_CLASS = 15  # subjects
+
+
+def find_cautions(result: "Result") -> Iterator[str]:
+    """The gravest first."""
+    yield from _missing(result)
+    yield from _warnings(result.plan.cohort.notes)
+    if result.lead:
+        yield from _confounded(result, result.lead)
+        yield from _floors(result.lead)
+        yield from _unstable(result, result.lead)
+        yield from _design(result.lead)
+    if result.external:
+        yield from (f"External cohort: {each}" for each in _warnings(result.external.notes))
+        for name, cause in result.external.refused.items():
+            yield f"{name} could not be applied to the external cohort: {cause}"
+    yield from result.plan.notes
+
+
+def _warnings(notes: tuple[str, ...]) -> list[str]:
+    texts = [note.removeprefix(WARNING).strip() for note in notes if note.startswith(WARNING)]
+    return [text[:1].upper() + text[1:] for text in texts]
+
+
+def _missing(result: "Result") -> Iterator[str]:
+    fits = len(result.plan.folds) + 1
+    for name, each in result.unfinished.items():
+        yield f"{name} has no figures, because {each.missing} of its {fits} fits are missing."
+    for name, outcome in result.outcomes.items():
+        if lost := int(np.isnan(outcome.null).sum()):
+            yield f"{name} has no p-value, because {lost} permutations gave no AUC."
+    for failure in result.failures[:1]:
+        yield f"{len(result.failures)} tasks failed. The first was {failure.label}: {failure.cause}"
+
+
+def _confounded(result: "Result", lead: Outcome) -> Iterator[str]:
+    for each in result.confounders:
+        within = auc_within(lead, each.codes)
+        inside = (
+            "No group holds two classes, so the two cannot be separated."
+            if isnan(within.value)
+            else f"Within its groups, the model's held-out AUC is {with_interval(within)}."
+        )
+        yield (
+            f'The label can be predicted from "{each.column}" alone (apparent AUC {each.auc:.2f}), '
+            f"so markers may reflect the batch and not the disease. {inside}"
+        )
+
+
+def _floors(lead: Outcome) -> Iterator[str]:
+    options = lead.arm.options
+    floors = {"sensitivity": options.min_sensitivity, "specificity": options.min_specificity}
+    asked = {name: floor for name, floor in floors.items() if floor and name in lead.metrics}
+    if asked and not lead.fit.model.decision.floors_met:
+        wanted = join(f"{floor:.0%} {name}" for name, floor in asked.items())
+        yield f"The floor of {wanted} cannot be met with these markers."
+    for name, floor in asked.items():
+        if round(lead.metrics[name].value, 2) < floor:
+            yield f"Held-out {name} was {percent(lead.metrics[name])}, under the {floor:.0%} floor."
+
+
+def _unstable(result: "Result", lead: Outcome) -> Iterator[str]:
+    table = result.markers
+    own = table[(table.method == lead.arm.name) & table.in_model]
+    rare = own[own.frequency < STABLE]
+    if len(rare) and len(own) <= MOST_MARKERS:
+        short = short_names(result.plan.cohort.markers)
+        yield (
+            f"Unstable markers: {listing([short[name] for name in rare.marker], most=4)} "
+            f"{'was' if len(rare) == 1 else 'were'} chosen in under half of the folds. Other "
+            "samples would give another list; the figures are for the search, not for one marker."
+        )
+
+
+def _design(lead: Outcome) -> Iterator[str]:
+    cohort = lead.plan.cohort
+    counts = subjects_per_class(cohort.labels, cohort.groups)
+    if counts.min() < SMALL_CLASS:
+        name = cohort.classes[counts.argmin()]
+        yield f'There are only {counts.min()} people with "{name}", so every figure is rough.'
+    folds = zip(lead.plan.folds, lead.fold_aucs, strict=True)
+    pure = [fold.test[0] for fold, area in folds if isnan(area)]
+    if pure and lead.plan.validation.split == "study":
+        names = listing(cohort.studies[row] for row in pure)
+        yield f"Studies of one class have no AUC, and count only in the other figures: {names}."
+    elif pure:
+        yield f"{len(pure)} folds held one class only, and have no part in the AUC."
+    if lead.null.size and 1 / (1 + len(lead.null)) >= ALPHA:
+        yield f"{len(lead.null)} permutations cannot give p < {ALPHA}. Ask for 99 or more."

@@ -1,0 +1,90 @@
+"""The final models, frozen, on a cohort that had no part in making them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from evo.core.cohort import Cohort
+from evo.core.errors import InputError, listing
+from evo.models.model import Model
+from evo.readers.align import align
+from evo.readers.names import match_markers
+from evo.stats.intervals import Estimate
+from evo.stats.metrics import frozen_metrics
+from evo.validation.scored import Scored
+
+# Fewer values than this, or coarse ones, can match in two people by chance.
+_DISTINCTIVE = 8
+
+
+@dataclass(frozen=True)
+class External:
+    """Each model's predictions for the test cohort, or why it could not be applied."""
+
+    cohort: Cohort
+    scored: dict[str, Scored]
+    refused: dict[str, str]
+    notes: tuple[str, ...]
+    prevalence: float | None
+
+    @cached_property
+    def metrics(self) -> dict[str, dict[str, Estimate]]:
+        """Every metric of every model."""
+        return {
+            name: frozen_metrics(each.labels, each.prediction, self.cohort.groups, self.prevalence)
+            for name, each in self.scored.items()
+        }
+
+
+def score_external(test: Cohort, models: Mapping[str, Model], prevalence: float | None) -> External:
+    """Apply each model as it is. The notes are those for the first one."""
+    scored: dict[str, Scored] = {}
+    refused, notes = {}, test.notes
+    for name, model in models.items():
+        try:
+            aligned = align(test.without_labels(), model)
+        except InputError as error:
+            refused[name] = str(error)
+            continue
+        notes = notes if scored else aligned.notes
+        scored[name] = Scored(np.arange(len(test)), test.labels, model.predict(aligned))
+    return External(test, scored, refused, notes, prevalence)
+
+
+def check_external(cohort: Cohort, test: Cohort) -> None:
+    """Refuse a test cohort that asks another question, or that is not new."""
+    place = next(iter(test.sources), "the test cohort")
+    if test.classes != cohort.classes or not test.labels.size:
+        raise InputError(
+            f"{place}: its classes are {listing(test.classes) or 'not given'}, but the training "
+            f"cohort's are {listing(cohort.classes)}. Use the same labels in both."
+        )
+    matches = match_markers(cohort.markers, test.markers)
+    shared = {name: found[0] for name, found in matches.items() if found}
+    if not shared:
+        raise InputError(
+            f"{place}: it has none of the training markers, such as {listing(cohort.markers, 2)}. "
+            "Name the markers alike in both."
+        )
+    again = _seen_before(cohort, test, shared)
+    if again:
+        raise InputError(
+            f"{place}: {listing(again)} had the same values in the training cohort, so the test "
+            "would not be external. Remove these samples from one of the two."
+        )
+
+
+def _seen_before(cohort: Cohort, test: Cohort, shared: dict[str, str]) -> list[str]:
+    """Names alone say little, because tables often just number their samples."""
+    old = np.nan_to_num(cohort.values[:, cohort.columns(list(shared))])
+    new = np.nan_to_num(test.values[:, test.columns(list(shared.values()))])
+    rows = {row.tobytes() for row in old}
+    named = {(name, row.tobytes()) for name, row in zip(cohort.samples, old, strict=True)}
+    twins = [
+        (name, row) for name, row in zip(test.samples, new, strict=True) if row.tobytes() in rows
+    ]
+    if all((name, row.tobytes()) in named for name, row in twins) and 2 * len(twins) > len(test):
+        return [name for name, _ in twins]
+    return [name for name, row in twins if len(np.unique(row)) >= _DISTINCTIVE]

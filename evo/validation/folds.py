@@ -1,0 +1,86 @@
+"""The outer folds. They depend on the cohort and the seed, never on the method."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from evo.core.cohort import Cohort
+from evo.core.errors import InputError
+from evo.core.seeds import stream
+from evo.core.settings import ValidationOptions
+from evo.core.splits import stratified_splits, subjects_per_class
+from evo.core.types import Ints
+
+FEWEST_SUBJECTS = 4  # in a class, so that two folds still leave a pair to split inside
+
+
+class Fold(NamedTuple):
+    """One outer split. Repeats and folds count from 0."""
+
+    repeat: int
+    fold: int
+    train: Ints
+    test: Ints
+
+
+def outer_folds(cohort: Cohort, options: ValidationOptions) -> list[Fold]:
+    """Every fold of every repeat. Leaving studies out has nothing to repeat."""
+    if options.split == "study":
+        return [_leave_out(cohort, study) for study in range(cohort.strata.max() + 1)]
+    folds = []
+    for repeat in range(options.repeats):
+        rng = stream(options.seed, "outer folds", repeat)
+        splits = stratified_splits(cohort.labels, cohort.groups, cohort.strata, options.folds, rng)
+        folds += [Fold(repeat, fold, *split) for fold, split in enumerate(splits)]
+    return folds
+
+
+def _leave_out(cohort: Cohort, study: int) -> Fold:
+    """A subject of the held-out study leaves the training side in every study."""
+    test = np.flatnonzero(cohort.strata == study)
+    return Fold(0, study, np.flatnonzero(~np.isin(cohort.groups, cohort.groups[test])), test)
+
+
+def check_classes(cohort: Cohort, options: ValidationOptions) -> None:
+    """Refuse a cohort whose classes are too few or too small for these folds."""
+    place = "".join(f"{name}: " for name in list(cohort.sources)[:1])
+    if not cohort.labels.size:
+        raise InputError(f"{place}the samples have no label. Name its column with --label.")
+    if len(cohort.classes) < 2:
+        raise InputError(f"{place}all samples are of one class. Add the samples to compare with.")
+    by_study = options.split == "study"
+    needed = FEWEST_SUBJECTS if by_study else max(options.folds, FEWEST_SUBJECTS)
+    name, count = _smallest_class(cohort)
+    if count < needed:
+        unit = "subject" if cohort.subjects else "sample"
+        remedy = f"Use --folds {count}, or add" if count >= FEWEST_SUBJECTS else "Add"
+        other = ", or leave it out with --positive and --negative" * (len(cohort.classes) > 2)
+        raise InputError(
+            f'{place}class "{name}" is too small to validate: it has {count} {unit}'
+            f"{'s' * (count != 1)} and needs at least {needed}. {remedy} {unit}s{other}."
+        )
+    if by_study:
+        _check_studies(cohort, options, place)
+
+
+def _check_studies(cohort: Cohort, options: ValidationOptions, place: str) -> None:
+    if len(set(cohort.studies)) < 2:
+        raise InputError(
+            f"{place}--split study needs at least two studies. Name their column with --study."
+        )
+    for fold in outer_folds(cohort, options):
+        name, count = _smallest_class(cohort.take(fold.train))
+        if count < FEWEST_SUBJECTS:
+            raise InputError(
+                f'{place}without study "{cohort.studies[fold.test[0]]}", class "{name}" has '
+                f"{count} subjects to learn from and needs at least {FEWEST_SUBJECTS}. "
+                "Add a study with that class, or drop --split study."
+            )
+
+
+def _smallest_class(cohort: Cohort) -> tuple[str, int]:
+    counts = np.zeros(len(cohort.classes), dtype=np.int64)
+    if len(cohort):
+        present = subjects_per_class(cohort.labels, cohort.groups)
+        counts[: len(present)] = present
+    return cohort.classes[counts.argmin()], int(counts.min())

@@ -1,0 +1,139 @@
+"""What the store holds for one arm of a plan."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import nan
+
+import numpy as np
+
+from evo.core.types import Floats, Json
+from evo.execution.store import Store
+from evo.methods.method import Fit, Member
+from evo.models.model import Model
+from evo.stats.intervals import Estimate
+from evo.stats.metrics import cross_validated_metrics
+from evo.validation.interval import cross_validated_auc
+from evo.validation.permutation import p_value
+from evo.validation.plan import Arm, Plan
+from evo.validation.scored import Scored, mean_defined
+
+
+@dataclass(frozen=True)
+class Performance:
+    """How one way of choosing a model did: in each of the plan's folds, and on all samples."""
+
+    plan: Plan
+    held_out: Sequence[Scored]
+    apparent: Scored
+
+    @cached_property
+    def pooled(self) -> Scored:
+        """The held-out rows of every fold and repeat."""
+        return Scored.stacked(self.held_out)
+
+    @property
+    def fold_aucs(self) -> Floats:
+        """NaN for a held-out study of one class."""
+        return np.array([fold.auc for fold in self.held_out])
+
+    @cached_property
+    def auc(self) -> Estimate:
+        """The mean over folds, with an interval for the final model on new samples."""
+        by_study = self.plan.validation.split == "study"
+        return cross_validated_auc(self.held_out, self.apparent, self.plan.cohort.groups, by_study)
+
+    @cached_property
+    def metrics(self) -> dict[str, Estimate]:
+        """Every held-out metric."""
+        sizes = [len(fold.test) for fold in self.plan.folds]
+        repeat, fold = np.repeat([each[:2] for each in self.plan.folds], sizes, axis=0).T
+        pooled, groups = self.pooled, self.plan.cohort.groups
+        return {"auc": self.auc} | cross_validated_metrics(
+            pooled.labels,
+            pooled.prediction,
+            groups[pooled.rows],
+            repeat,
+            fold,
+            self.plan.validation.prevalence,
+        )
+
+
+@dataclass(frozen=True)
+class Outcome(Performance):
+    """An arm whose every fold is there. The inherited figures are its recommended model's.
+
+    Attributes
+    ----------
+    rules : dict of str to Performance
+        For each rule of the front that every fold offered.
+    null : ndarray
+        The AUC on each shuffle of the labels; NaN where the task is missing.
+    cpu_seconds : float
+        Of the folds and the final fit.
+    briefs : list of dict
+        Each outer fold's `details["brief"]`, for the methods that give one.
+    """
+
+    arm: Arm
+    rules: dict[str, Performance]
+    null: Floats
+    cpu_seconds: float
+    final_record: Json
+    briefs: list[Json]
+
+    @cached_property
+    def fit(self) -> Fit:
+        """The fit on all samples."""
+        front = tuple(
+            Member(**stored | {"model": Model.model_validate(stored["model"])})
+            for stored in self.final_record["front"]
+        )
+        model = Model.model_validate(self.final_record["model"])
+        return Fit(model, front, self.final_record["details"])
+
+    @property
+    def first_repeat_auc(self) -> float:
+        """The figure made as each shuffle's is; a mean of more repeats would vary less."""
+        folds = zip(self.plan.folds, self.held_out, strict=True)
+        return mean_defined(scored.auc for fold, scored in folds if fold.repeat == 0)
+
+    @property
+    def p_value(self) -> float:
+        """NaN without permutations, or if any is missing."""
+        return p_value(self.first_repeat_auc, self.null)
+
+
+@dataclass(frozen=True)
+class Unfinished:
+    """An arm that lacks some fits. Folds do not fail at random, so it gets no figures at all."""
+
+    arm: Arm
+    missing: int
+    cpu_seconds: float
+
+
+def collect(plan: Plan, arm: Arm, store: Store) -> Outcome | Unfinished:
+    """Read one arm's records."""
+    wanted = [store.get(task.key) for task in (*plan.fold_tasks(arm), plan.final_task(arm))]
+    records = [record for record in wanted if record is not None]
+    seconds = sum(record["cpu_seconds"] for record in records)
+    if len(records) < len(wanted):
+        return Unfinished(arm, len(wanted) - len(records), seconds)
+    rows = [*(fold.test for fold in plan.folds), np.arange(len(plan.cohort))]
+
+    def scored(parts: list[Json]) -> tuple[list[Scored], Scored]:
+        pairs = zip(parts, rows, strict=True)
+        *held_out, apparent = (Scored.from_record(*pair, plan.cohort.labels) for pair in pairs)
+        return held_out, apparent
+
+    rules = {
+        rule: Performance(plan, *scored([record["rules"][rule] for record in records]))
+        for rule in records[-1]["rules"]
+        if all(rule in record["rules"] for record in records)
+    }
+    shuffles = (store.get(task.key) for task in plan.permutation_tasks(arm))
+    null = np.array([nan if record is None else record["auc"] for record in shuffles])
+    recommended = scored([record["recommended"] for record in records])
+    briefs = [record["brief"] for record in records[:-1] if record.get("brief")]
+    return Outcome(plan, *recommended, arm, rules, null, seconds, records[-1], briefs)

@@ -1,0 +1,165 @@
+"""The first half of the nested evaluator: check a request, and turn it into keyed tasks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from evo.core.cohort import Cohort
+from evo.core.errors import InputError
+from evo.core.fit_options import FitOptions
+from evo.core.settings import Settings, ValidationOptions
+from evo.execution.task import Task, task_key
+from evo.methods.method import Method
+from evo.methods.registry import find_method
+from evo.validation import tasks
+from evo.validation.covariates import covariates_alone, with_covariates
+from evo.validation.external import check_external
+from evo.validation.folds import Fold, check_classes, outer_folds
+
+COVARIATES, WITH_COVARIATES = "covariates", "panel+covariates"
+
+
+@dataclass(frozen=True)
+class Arm:
+    """One method on one table: a row of the summary."""
+
+    name: str
+    method: Method
+    cohort: Cohort
+    options: FitOptions
+    permuted: bool = False
+
+    @cached_property
+    def identity(self) -> str:
+        """A checksum of everything but the rows and the seed that its fits depend on."""
+        method = [self.method.name, self.method.identity(self.options)]
+        return task_key(tasks.VERSION, self.cohort.digest, method, self.options)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Everything that a run will fit. The first arm's model is the recommended one."""
+
+    cohort: Cohort
+    arms: tuple[Arm, ...]
+    validation: ValidationOptions
+    test: Cohort | None = None
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def folds(self) -> list[Fold]:
+        """The outer folds, shared by all arms."""
+        return outer_folds(self.cohort, self.validation)
+
+    @property
+    def total(self) -> int:
+        """How many tasks there are."""
+        shuffles = self.validation.permutations * sum(arm.permuted for arm in self.arms)
+        return len(self.arms) * (1 + len(self.folds)) + shuffles
+
+    def tasks(self) -> Iterator[Task]:
+        """Every task, the true labels first."""
+        for arm in self.arms:
+            yield self.final_task(arm)
+            yield from self.fold_tasks(arm)
+        for arm in self.arms:
+            yield from self.permutation_tasks(arm)
+
+    def final_task(self, arm: Arm) -> Task:
+        """The fit on all samples."""
+        seed = self.validation.seed
+        key, label = task_key(arm.identity, seed, "final"), f"{arm.name}, all samples"
+        return Task(key, label, tasks.fit_final, arm.cohort, (arm.method, arm.options, seed))
+
+    def fold_tasks(self, arm: Arm) -> Iterator[Task]:
+        """A fit for each outer fold."""
+        seed = self.validation.seed
+        for fold, rows in zip(self.folds, self._fold_keys, strict=True):
+            label = f"{arm.name}, repeat {fold.repeat}, fold {fold.fold}"
+            arguments = (arm.method, arm.options, seed, fold)
+            key = task_key(arm.identity, seed, rows)
+            yield Task(key, label, tasks.score_fold, arm.cohort, arguments)
+
+    def permutation_tasks(self, arm: Arm) -> Iterator[Task]:
+        """One repeat of the validation for each shuffle; all arms see the same shuffles."""
+        chosen = self.validation
+        once = ValidationOptions(
+            folds=chosen.folds, repeats=1, seed=chosen.seed, split=chosen.split
+        )
+        for number in range(chosen.permutations if arm.permuted else 0):
+            key = task_key(arm.identity, once.seed, once.folds, once.split, "permutation", number)
+            arguments = (arm.method, arm.options, once, number)
+            label = f"{arm.name}, permutation {number}"
+            yield Task(key, label, tasks.score_permutation, arm.cohort, arguments)
+
+    @cached_property
+    def _fold_keys(self) -> list[str]:
+        return [task_key(*fold) for fold in self.folds]
+
+
+def make_plan(
+    cohort: Cohort,
+    methods: Sequence[object],
+    settings: Settings,
+    *,
+    optional: Sequence[object] = (),
+    test: Cohort | None = None,
+) -> Plan:
+    """Check everything that can be checked before any work, and plan the work.
+
+    Parameters
+    ----------
+    cohort : Cohort
+    methods : sequence
+        Anything that `find_method` takes. The first gives the recommended model.
+    settings : Settings
+    optional : sequence
+        Baselines. They are not permuted, and one that cannot be fitted is left out with a note.
+    test : Cohort, optional
+        An external cohort for the final models.
+
+    Returns
+    -------
+    Plan
+    """
+    validation = settings.part(ValidationOptions)
+    check_classes(cohort, validation)
+    if test is not None:
+        check_external(cohort, test)
+    options = settings.part(FitOptions)
+    arms: dict[str, Arm] = {}
+    for method in map(find_method, methods):
+        _add(arms, Arm(method.name, method, cohort, options, permuted=True))
+    if not arms:
+        raise InputError("no method was given. Name one with --methods, such as panel.")
+    notes = []
+    for method in map(find_method, optional):
+        try:
+            if method.name not in arms:
+                _add(arms, Arm(method.name, method, cohort, options))
+        except InputError as error:
+            notes.append(f"The method {method.name} was left out: {error}")
+    for arm in _covariate_arms(cohort, options):
+        _add(arms, arm)
+    return Plan(cohort, tuple(arms.values()), validation, test, tuple(notes))
+
+
+def _add(arms: dict[str, Arm], arm: Arm) -> None:
+    if arm.name in arms:
+        raise InputError(
+            f'two methods are called "{arm.name}". Give each once, or from Python, '
+            "as a pair of its own name and the estimator."
+        )
+    arm.method.check(arm.cohort, arm.options)
+    arms[arm.name] = arm
+
+
+def _covariate_arms(cohort: Cohort, options: FitOptions) -> list[Arm]:
+    if not cohort.covariates:
+        return []
+    shared = {"min_sensitivity", "min_specificity", "inner_folds", "trials"}
+    alone = FitOptions(**options.model_dump(include=shared))
+    return [
+        Arm(COVARIATES, find_method("logistic"), covariates_alone(cohort), alone),
+        Arm(WITH_COVARIATES, find_method("panel"), *with_covariates(cohort, options)),
+    ]

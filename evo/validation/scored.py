@@ -1,0 +1,89 @@
+"""One model's predictions, joined to the labels that it never saw."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import isnan, nan
+from typing import Self
+
+import numpy as np
+
+from evo.core.types import Bools, Floats, Ints, Json
+from evo.models.model import Prediction
+from evo.stats.ranking import auc
+
+
+@dataclass(frozen=True)
+class Scored:
+    """The predictions for some `rows` of a cohort, from a model of these `markers`."""
+
+    rows: Ints
+    labels: Ints
+    prediction: Prediction
+    markers: tuple[str, ...] = ()
+
+    @classmethod
+    def from_record(cls, record: Json, rows: Ints, labels: Ints) -> Self:
+        """From a task's record and the whole cohort's labels."""
+        prediction = Prediction(*(np.array(record[name]) for name in Prediction._fields))
+        return cls(rows, labels[rows], prediction, tuple(record["markers"]))
+
+    @classmethod
+    def stacked(cls, parts: Sequence[Self]) -> Self:
+        """All the parts' rows, one after another."""
+        columns = zip(*(part.prediction for part in parts), strict=True)
+        return cls(
+            np.concatenate([part.rows for part in parts]),
+            np.concatenate([part.labels for part in parts]),
+            Prediction(*map(np.concatenate, columns)),
+        )
+
+    def take(self, chosen: Bools | Ints) -> Self:
+        """Only some of the rows."""
+        prediction = Prediction._make(column[chosen] for column in self.prediction)
+        return type(self)(self.rows[chosen], self.labels[chosen], prediction, self.markers)
+
+    @property
+    def ranking(self) -> Floats:
+        """What an AUC orders by: the one score, or with more classes their probabilities."""
+        scores, _, probabilities = self.prediction
+        return scores if scores.shape[1] == 1 else probabilities
+
+    @cached_property
+    def auc(self) -> float:
+        """NaN if the rows are of one class."""
+        return auc(self.labels, self.ranking)
+
+    @property
+    def sensitivity(self) -> float:
+        """Of the cases; with more classes, the mean over classes."""
+        return self._share_right(within=True)
+
+    @property
+    def specificity(self) -> float:
+        """Of the controls; with more classes, the mean of each class against the rest."""
+        return self._share_right(within=False)
+
+    def _share_right(self, within: bool) -> float:
+        classes = self.prediction.probabilities.shape[1]
+        shares = []
+        for each in range(classes) if classes > 2 else [1]:
+            right = (self.prediction.calls[(self.labels == each) == within] == each) == within
+            shares.append(float(right.mean()) if right.size else nan)
+        return mean_defined(shares)
+
+
+def mean_defined(values: Iterable[float]) -> float:
+    """The mean, but for figures that a fold of one class cannot have."""
+    defined = [value for value in values if not isnan(value)]
+    return sum(defined) / len(defined) if defined else nan
+
+
+def prediction_columns(prediction: Prediction, classes: tuple[str, ...]) -> Json:
+    """Two classes are 0 and 1. More go by name, and the score is the called one's probability."""
+    scores, calls, probabilities = prediction
+    if len(classes) == 2:
+        return {"score": scores[:, 0], "predicted": calls, "probability": probabilities[:, 1]}
+    each = {f"probability_{name}": probabilities[:, k] for k, name in enumerate(classes)}
+    called = probabilities[np.arange(len(calls)), calls]
+    return {"score": called, "predicted": np.array(classes)[calls], **each}

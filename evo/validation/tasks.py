@@ -1,0 +1,62 @@
+"""What a worker does for the evaluator: fit on training rows, and score rows without labels."""
+
+from dataclasses import replace
+
+from evo.core.cohort import Cohort
+from evo.core.fit_options import FitOptions
+from evo.core.seeds import stream
+from evo.core.settings import ValidationOptions
+from evo.core.types import Json
+from evo.methods.method import Fit, Method
+from evo.models.model import Model
+from evo.validation.folds import Fold, outer_folds
+from evo.validation.permutation import permute_labels
+from evo.validation.scored import Scored, mean_defined
+
+VERSION = 1  # of these functions and their records; part of every key
+
+
+def score_fold(cohort: Cohort, method: Method, options: FitOptions, seed: int, fold: Fold) -> Json:
+    """The held-out predictions of the recommended model, and of each rule of the front."""
+    fit = _fit_fold(cohort, method, options, seed, fold)
+    test = cohort.take(fold.test).without_labels()
+    rules = {member.rule: _predictions(member.model, test) for member in fit.front}
+    brief = fit.details.get("brief")
+    return {"recommended": _predictions(fit.model, test), "rules": rules, "brief": brief}
+
+
+def fit_final(cohort: Cohort, method: Method, options: FitOptions, seed: int) -> Json:
+    """The models from all samples, with their apparent predictions."""
+    fit = method.fit(cohort, options, stream(seed, method.name, "final"))
+    unlabelled = cohort.without_labels()
+    front = [vars(each) | {"model": each.model.model_dump(mode="json")} for each in fit.front]
+    return {
+        "model": fit.model.model_dump(mode="json"),
+        "front": front,
+        "details": fit.details,
+        "recommended": _predictions(fit.model, unlabelled),
+        "rules": {member.rule: _predictions(member.model, unlabelled) for member in fit.front},
+    }
+
+
+def score_permutation(
+    cohort: Cohort, method: Method, options: FitOptions, validation: ValidationOptions, number: int
+) -> Json:
+    """The AUC that the first repeat gives when all of it is redone on shuffled labels."""
+    labels = permute_labels(cohort, stream(validation.seed, "permutation", number))
+    shuffled = replace(cohort, labels=labels)
+    aucs = []
+    for fold in outer_folds(shuffled, validation):
+        model = _fit_fold(shuffled, method, options, validation.seed, fold).model
+        prediction = model.predict(shuffled.take(fold.test).without_labels())
+        aucs.append(Scored(fold.test, labels[fold.test], prediction, model.markers).auc)
+    return {"auc": mean_defined(aucs)}
+
+
+def _fit_fold(cohort: Cohort, method: Method, options: FitOptions, seed: int, fold: Fold) -> Fit:
+    rng = stream(seed, method.name, fold.repeat, fold.fold)
+    return method.fit(cohort.take(fold.train), options, rng)
+
+
+def _predictions(model: Model, cohort: Cohort) -> Json:
+    return {"markers": model.markers, **model.predict(cohort)._asdict()}
