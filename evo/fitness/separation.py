@@ -1,8 +1,12 @@
 """Kernels for a panel's shrunken separation, alone or with its whole neighbourhood.
 
-Features are standardised. With A their covariance plus a ridge, and c their covariance with a
+Features are standardised. With A their correlation plus a ridge, and c their covariance with a
 target, the merit of weights w is 2 w·c − w·A·w: the target's variance that they explain, less a
 penalty. Its maximum over w is closed-form, and so is its change when one marker comes or goes.
+
+A plain ridge would reward a second copy of a marker, since two half weights cost less than a whole
+one. So the ridge is spread by an odd power of the correlation: near-copies share one penalty, other
+pairs are untouched, and A stays positive definite (Schur's product theorem).
 """
 
 from typing import NamedTuple
@@ -12,14 +16,16 @@ import numpy as np
 from evo.core.jit import kernel
 from evo.core.types import Bools, Floats, Ints, Singles
 
-GAIN = 1e-7  # the least improvement that is not rounding in single-precision rows
+GAIN = 1 + 1e-6  # the least improvement that is not rounding in single-precision rows
+JITTER = 1.002  # on the diagonal, so that exact copies can be solved
+POWER = 17  # a pair correlated at 0.95 shares 42% of the ridge, and one at 0.8 shares 2%
 
 
 class Landscape(NamedTuple):
     """One training fold, as the kernels read it."""
 
     features: Singles  # samples × markers
-    diagonal: Floats  # of A
+    ridge: float
     sides: Floats  # a row of c per target; if `balanced`, then a row that w must be orthogonal to
     balanced: bool
     fixed: Floats  # empty, or each marker's weight up to a common factor
@@ -28,6 +34,11 @@ class Landscape(NamedTuple):
     required: Bools
     rows: Singles  # rows of the covariance, computed on demand: all of it may not fit in memory
     slots: Ints  # each marker's place in `rows`, or -1; the last entry counts the places in use
+
+
+@kernel
+def _with_ridge(correlation: float, ridge: float) -> float:
+    return correlation + ridge * float(np.float64(correlation)) ** POWER
 
 
 @kernel
@@ -41,9 +52,9 @@ def _gram(land: Landscape, panel: Ints) -> Floats:
             for j in range(i):
                 gram[i, j] += values[i] * values[j]
     for i in range(size):
-        gram[i, i] = land.diagonal[panel[i]]
+        gram[i, i] = JITTER + land.ridge
         for j in range(i):
-            gram[i, j] = gram[j, i] = gram[i, j] / len(land.features)
+            gram[i, j] = gram[j, i] = _with_ridge(gram[i, j] / len(land.features), land.ridge)
     return gram
 
 
@@ -125,6 +136,8 @@ def _fetch_rows(land: Landscape, panel: Ints) -> None:
                 )
                 for other in range(len(row)):
                     row[other] += factor * values[other]
+            for other in range(len(row)):
+                row[other] = _with_ridge(row[other], land.ridge)
 
 
 @kernel
@@ -135,12 +148,12 @@ def _add_scaled(total: Floats, factor: float, row: Singles) -> None:
 
 @kernel
 def _scan_fitted(land: Landscape, panel: Ints, merits: Floats) -> None:
-    size, markers, sides = len(panel), len(land.diagonal), len(land.sides)
+    size, markers, sides = len(panel), len(land.costs), len(land.sides)
     inverse, solved, products = _solve(land, panel)
     # For every candidate: its regression on the panel, and what that leaves of its variance and c.
     loadings, variance, left = (
         np.zeros((size + 1, markers)),
-        land.diagonal.copy(),
+        np.full(markers, JITTER + land.ridge),
         land.sides.copy(),
     )
     for i in range(size):
@@ -184,7 +197,7 @@ def _scan_fixed(land: Landscape, panel: Ints, merits: Floats) -> None:
         signal, noise = _fixed_terms(land, kept)
         for marker in range(len(overlap)):
             w = land.fixed[marker]
-            spread = noise + w * (2 * overlap[marker] + w * land.diagonal[marker]) + 1e-300
+            spread = noise + w * (2 * overlap[marker] + w * (JITTER + land.ridge)) + 1e-300
             merits[i, marker] = max(signal + w * land.sides[0, marker], 0.0) ** 2 / spread
 
 
@@ -194,7 +207,7 @@ def scan(land: Landscape, panel: Ints) -> Floats:
 
     Row i swaps the panel's i-th marker for each column's marker; the last row adds that marker.
     """
-    merits = np.zeros((len(panel) + 1, len(land.diagonal)))
+    merits = np.zeros((len(panel) + 1, len(land.costs)))
     _fetch_rows(land, panel)
     if len(land.fixed):
         _scan_fixed(land, panel, merits)
@@ -223,7 +236,7 @@ def climb(land: Landscape, start: Ints) -> tuple[Ints, int]:
     merit = best_weights(land, panel)[1].sum() if len(panel) else 0.0
     for _ in range(10 * len(panel) + 1):
         merits = scan(land, panel)
-        best, place, swap, best_added, addition = merit + GAIN, -1, -1, -0.5, -1
+        best, place, swap, best_added, addition = merit * GAIN, -1, -1, -0.5, -1
         for i in range(len(panel)):
             for marker in range(merits.shape[1]):
                 if merits[i, marker] > best:

@@ -1,43 +1,136 @@
-"""How much of each marker's link with the label to believe."""
+"""How much of each marker's link with the label to believe.
+
+With thousands of markers, the ones that fit the labels best are mostly lucky. So panels are not
+fitted to the labels, but to the posterior mean of a Bayesian model of all markers. That model adds
+a few strong single markers (Wang et al. 2020, the sum of single effects) to a signal spread over
+the markers' principal components, and the data decide how much there is of each.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
-from numpy.random import Generator
-from pydantic import Field
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from evo.core.types import Floats, Frozen, Ints, Singles
-from evo.fitness.forest import bin_markers, grow_forest
+
+# The grid that the spread signal is averaged over: its variance against the noise, and the power
+# of a component's variance that it follows. At 1 that is ridge regression; higher favours the
+# few strong components, such as a shift of the whole community.
+STRENGTHS = np.array([0.0, 0.05, 0.15, 0.4, 1.0, 3.0])
+POWERS = np.array([1.0, 1.5, 2.0])
+SWEEPS = 3
 
 
 class Shrinkage(Frozen):
     """The `[shrinkage]` table of a panel space."""
 
-    ridge: float = Field(gt=0)
-    teacher: float = Field(ge=0, le=1)
-    trees: int = Field(ge=10, le=10_000)
+    ridge: PositiveFloat
+    ridge_samples: NonNegativeFloat  # the ridge grows by this over the number of subjects
+    effects: int = Field(ge=0, le=100)
+    effect_variance: PositiveFloat
+
+
+class Signal(NamedTuple):
+    """Believed covariances of shape (targets, markers), and the ridge to use with them."""
+
+    covariances: Floats
+    ridge: float
 
 
 def class_targets(labels: Ints) -> Floats:
     """A standardised indicator of the cases or, with more classes, of each class."""
     classes = labels.max() + 1
-    return _standardise(np.eye(classes)[labels][:, 1 if classes == 2 else 0 :])
+    indicators = np.eye(classes)[labels][:, 1 if classes == 2 else 0 :]
+    return np.asarray((indicators - indicators.mean(axis=0)) / indicators.std(axis=0))
 
 
-def covariances(features: Singles, targets: Floats) -> Floats:
-    """Targets × markers. Not through BLAS, whose sums depend on its threads and processor."""
-    return np.asarray(np.einsum("nt,np->tp", targets, features) / len(features))
+def estimate_signal(features: Singles, labels: Ints, groups: Ints, shrinkage: Shrinkage) -> Signal:
+    """The standardised features' covariance with the reference model's fit to each target."""
+    features, labels = _one_row_per_subject(features, labels, groups)
+    prior = _informative_share(features) + 1e-3
+    variances, components = _principal_components(features, prior / prior.sum())
+    loadings = components.T @ features
+    fits = [
+        _reference_fit(features, target, prior, variances, components, loadings, shrinkage)
+        for target in class_targets(labels).T
+    ]
+    covariances = np.array(fits, dtype=np.float32) @ features / len(features)
+    ridge = shrinkage.ridge + shrinkage.ridge_samples / len(features)
+    return Signal(covariances.astype(np.float64), ridge)
 
 
-def estimate_signal(
-    features: Singles, labels: Ints, groups: Ints, shrinkage: Shrinkage, rng: Generator
-) -> tuple[Floats, float]:
-    """Each marker's covariance with each target, and the ridge to use with them."""
-    targets = class_targets(labels)
-    if shrinkage.teacher:
-        votes = grow_forest(bin_markers(features), labels, groups, rng, shrinkage.trees).out_of_bag
-        votes = _standardise(votes[:, -targets.shape[1] :])
-        targets = _standardise((1 - shrinkage.teacher) * targets + shrinkage.teacher * votes)
-    return covariances(features, targets), shrinkage.ridge
+def _one_row_per_subject(features: Singles, labels: Ints, groups: Ints) -> tuple[Singles, Ints]:
+    """Average a subject's samples of one class, which would otherwise count as fresh evidence."""
+    keys = groups * (labels.max() + 1) + labels
+    order = np.argsort(keys, kind="stable")
+    _, starts, counts = np.unique(keys[order], return_index=True, return_counts=True)
+    if len(starts) == len(labels):
+        return features, labels
+    means = np.add.reduceat(features[order], starts) / counts[:, None].astype(np.float32)
+    return means - means.mean(axis=0), labels[order][starts]
 
 
-def _standardise(columns: Floats) -> Floats:
-    return np.asarray((columns - columns.mean(axis=0)) / np.maximum(columns.std(axis=0), 1e-12))
+def _informative_share(features: Singles) -> Floats:
+    """The share of samples outside a marker's largest tie: undetected, or missing (0)."""
+    ties = [features.min(axis=0), features.max(axis=0), 0.0]
+    return np.asarray(1 - np.max([(features == tie).mean(axis=0) for tie in ties], axis=0))
+
+
+def _principal_components(features: Singles, weights: Floats) -> tuple[Floats, Singles]:
+    """Variances and unit sample vectors, from the smaller of the two Gram matrices."""
+    weighted = features * np.sqrt(weights).astype(np.float32)
+    wide = len(weighted) <= weighted.shape[1]
+    variances, vectors = np.linalg.eigh(weighted @ weighted.T if wide else weighted.T @ weighted)
+    kept = variances > 1e-5 * max(variances[-1], 1e-5)
+    variances, vectors = variances[kept], vectors[:, kept]
+    components = vectors if wide else weighted @ (vectors / np.sqrt(variances))
+    return variances.astype(np.float64), components
+
+
+def _spread_signal(variances: Floats, projections: Floats, samples: int) -> tuple[Floats, float]:
+    """The share of the target to keep along each component, and the variance of the noise."""
+    shapes = variances ** POWERS[:, None]
+    shapes *= samples / np.maximum(shapes.sum(axis=1, keepdims=True), 1e-300)
+    ratios = np.concatenate([strength * shapes for strength in STRENGTHS])
+    kept = ratios / (1 + ratios)
+    noises = np.maximum(1 - kept @ projections**2 / samples, 1e-6)
+    evidence = -0.5 * (samples * np.log(noises) + np.log1p(ratios).sum(axis=1))
+    weights = np.exp(evidence - evidence.max())
+    weights /= weights.sum()
+    return weights @ kept, float(weights @ noises)
+
+
+def _reference_fit(
+    features: Singles,
+    target: Floats,
+    prior: Floats,
+    variances: Floats,
+    components: Singles,
+    loadings: Singles,
+    shrinkage: Shrinkage,
+) -> Floats:
+    """The posterior mean of the target in each sample."""
+    kept, noise = _spread_signal(variances, target @ components, len(target))
+    kept = kept.astype(np.float32)
+
+    def spread_part(values: Floats) -> Singles:
+        return np.asarray(components @ (kept * (values.astype(np.float32) @ components)))
+
+    # Single effects are fitted with the spread signal integrated out.
+    information = np.einsum("np,np->p", features, features)
+    information -= np.einsum("c,cp,cp->p", kept, loadings, loadings)
+    posterior_variance = 1 / (np.maximum(information, 0) / noise + 1 / shrinkage.effect_variance)
+    prior_odds = np.log(
+        prior / prior.sum() * np.sqrt(posterior_variance / shrinkage.effect_variance)
+    )
+    effects = np.zeros((shrinkage.effects, len(target)))
+    for effect in [*effects] * SWEEPS:
+        rest = target - effects.sum(axis=0) + effect
+        evidence = (rest - spread_part(rest)).astype(np.float32) @ features / noise
+        odds = prior_odds + 0.5 * posterior_variance * evidence**2
+        top = max(odds.max(), 0.0)  # odds are against there being no such effect
+        chances = np.exp(np.maximum(odds - top, -50))
+        chances /= chances.sum() + np.exp(-top)
+        effect[:] = features @ (chances * posterior_variance * evidence).astype(np.float32)
+    sparse = effects.sum(axis=0)
+    return np.asarray(sparse + spread_part(target - sparse))

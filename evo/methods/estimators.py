@@ -1,5 +1,6 @@
 """Methods as scikit-learn classifiers."""
 
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -8,6 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+from threadpoolctl import ThreadpoolController
 
 from evo.core.cohort import Cohort
 from evo.core.errors import InputError
@@ -19,6 +21,7 @@ from evo.methods.method import Method
 from evo.methods.registry import find_method
 from evo.models.model import Prediction
 
+_thread_pools = cache(ThreadpoolController)
 _TABLE = {"dtype": np.float64, "ensure_all_finite": False}
 
 
@@ -73,7 +76,8 @@ class CohortClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         method = self._method()
         method.check(cohort, options)
         seed = check_random_state(parameters["random_state"]).randint(2**31 - 1)
-        fit = method.fit(cohort, options, stream(seed, method.name))
+        with _thread_pools().limit(limits=1):  # more threads would change how sums round
+            fit = method.fit(cohort, options, stream(seed, method.name))
         self.model_, self.front_, self.details_ = fit.model, fit.front, fit.details
         named = hasattr(self, "feature_names_in_")
         self.markers_ = [marker if named else int(marker) for marker in fit.model.markers]

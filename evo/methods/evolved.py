@@ -27,7 +27,7 @@ from evo.methods.method import Fit
 from evo.methods.offers import Choice, Choices, Rule, fit_rules, offered_rules, offered_sizes
 from evo.operators.panel import Panel, PanelSpace
 
-VERSION = 1
+VERSION = 2
 
 
 class PanelSettings(Frozen):
@@ -95,7 +95,7 @@ class Evolved:
         levels = cohort.levels if whole else cohort.levels[:, pool.columns]
         form = self.form(levels, cohort.labels, cohort.kind)
         signal, ridge = estimate_signal(
-            form.features, cohort.labels, cohort.groups, settings.shrinkage, rng
+            form.features, cohort.labels, cohort.groups, settings.shrinkage
         )
         land = make_landscape(
             form.features, signal, ridge, pool.costs, pool.max_cost, pool.required,
