@@ -87,7 +87,19 @@ def open_backend(
         yield client, pool
 
 
-def check_interface(name: str | None) -> None:
+def check_backend(options: RunOptions, client: Client | None) -> None:
+    """Refuse a back end that could not be used, without starting any worker."""
+    if client is not None or options.scheduler:
+        with open_backend(options, client, None):
+            return
+    if options.cluster:
+        from evo.execution.job_scripts import check_batch_system
+
+        check_batch_system(options)
+        _check_interface(options.interface)
+
+
+def _check_interface(name: str | None) -> None:
     """Refuse a network interface that this host does not have."""
     if name and name not in (present := psutil.net_if_addrs()):
         raise InputError(f'this host has no interface "{name}". It has {listing(present, 20)}.')
@@ -96,7 +108,7 @@ def check_interface(name: str | None) -> None:
 def _launch_scheduler(options: RunOptions, security: Security | None) -> SpecCluster:
     place: dict[str, Any] = {"host": LOOPBACK}
     if options.cluster and options.interface:
-        check_interface(options.interface)
+        _check_interface(options.interface)
         place = {"interface": options.interface}
     elif options.cluster:
         place = {"host": socket.gethostname()}

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from threadpoolctl import threadpool_limits
 
+from evo.core.children import RUNNING
 from evo.core.errors import InputError
 from evo.core.task_context import hosted_by
 from evo.core.types import Json
@@ -96,11 +97,11 @@ def describe(error: BaseException) -> str:
 def cpu_clock() -> float:
     """CPU seconds of this thread and of the processes that were started from here."""
     running = 0.0
-    for child in multiprocessing.active_children():
+    for pid in RUNNING.copy() | {child.pid for child in multiprocessing.active_children()}:
         import psutil
 
         with suppress(psutil.Error):
-            running += sum(psutil.Process(child.pid).cpu_times()[:4])
+            running += sum(psutil.Process(pid).cpu_times()[:4])
     times = os.times()
     return time.thread_time() + running + times.children_user + times.children_system
 

@@ -23,7 +23,7 @@ class Status(BaseModel):
     """The state of the latest run in a folder. Times are seconds since 1970."""
 
     format_version: Literal[1] = 1
-    state: Literal["running", "finished", "failed", "stopped"] = "running"
+    state: Literal["running", "reporting", "finished", "failed", "stopped"] = "running"
     total: int
     reused: int = 0
     computed: int = 0
@@ -68,6 +68,8 @@ def read_status(folder: Path | str) -> Status:
         ) from None
     if status.state == "running" and not running:
         status.state = "stopped"
+    if status.state in ("finished", "failed") and running:
+        status.state = "reporting"
     return status
 
 

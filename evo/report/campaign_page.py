@@ -44,7 +44,7 @@ def render_campaign(campaign: Campaign, tables: Tables) -> str:
     return render_page(campaign.spec.name, subtitle, [each for each in sections if each.blocks])
 
 
-def headline(verdicts: pd.DataFrame) -> str:
+def _headline(verdicts: pd.DataFrame) -> str:
     """The campaign's finding in a sentence."""
     if len(verdicts) == 1:
         return str(verdicts["headline"].iloc[0])
@@ -55,7 +55,7 @@ def headline(verdicts: pd.DataFrame) -> str:
     return f"Over {len(verdicts)} questions, {verdicts['method'].iloc[0]} is {', '.join(found)}."
 
 
-def interval(row: Mapping[str, float] | pd.Series) -> str:
+def _interval(row: pd.Series) -> str:
     """A row's held-out AUC with its interval."""
     if isnan(row["auc"]):
         return "–"
@@ -67,7 +67,7 @@ def _verdicts(tables: Tables) -> Iterator[Block]:
     good = verdicts["grade"].isin(_GOOD)
     tone = "good" if good.all() else "fair" if good.any() else "poor"
     yield Banner(
-        headline(verdicts),
+        _headline(verdicts),
         "A question is one contrast in one cohort. Each verdict is on the first method and the "
         "first seed, which were named before any result was seen.",
         tone,
@@ -75,7 +75,7 @@ def _verdicts(tables: Tables) -> Iterator[Block]:
     yield Bullets(list(_cautions(tables)), "Read with care", caution=True)
     runs = verdicts.merge(tables["summary"], on=["question", "method", "seed"], suffixes=("", "_"))
     shown = {"question": runs["question"], "samples": runs["samples"]}
-    shown |= {"held-out AUC": runs.apply(interval, axis=1), "verdict": runs["headline"]}
+    shown |= {"held-out AUC": runs.apply(_interval, axis=1), "verdict": runs["headline"]}
     yield Table(pd.DataFrame(shown))
     for row in verdicts.to_dict("records"):
         cautions = [f"Caution: {each}" for each in row["cautions"].splitlines()]
@@ -125,15 +125,15 @@ def _best(best: pd.DataFrame) -> Iterator[Block]:
     for question, rows in questions[:_MOST_PLOTS]:
         if len(drawn := rows.dropna(subset="auc").head(_MOST_ROWS)):
             size = (4.75, 0.8 + 0.24 * min(len(rows), _MOST_ROWS))
-            yield Plot(partial(draw_aucs, drawn), f"{question}", size)
+            yield Plot(partial(draw_aucs, drawn), str(question), size)
     for question, rows in questions:
-        shown = {"method": rows["method"], "held-out AUC": rows.apply(interval, axis=1)}
+        shown = {"method": rows["method"], "held-out AUC": rows.apply(_interval, axis=1)}
         shown |= {"clearly below the top": rows["worse_than_best"].astype(object)}
         titles = {"p_value": "p", "test_auc": "external AUC"}
         for name in ("sensitivity", "specificity", "p_value", "test_auc"):
             if name in rows and rows[name].notna().any():
                 shown[titles.get(name, name)] = rows[name]
-        if "marker_names" in rows:
+        if "short_names" in rows:
             shown["markers"] = rows.apply(_model_markers, axis=1)
         caption = f"{question}. Every method; best.csv names the model files."
         yield Table(pd.DataFrame(shown), caption, folded=len(questions) > 1)
@@ -142,8 +142,8 @@ def _best(best: pd.DataFrame) -> Iterator[Block]:
 def _model_markers(row: pd.Series) -> str:
     if pd.isna(row["markers"]):
         return "–"
-    few = row["markers"] <= _MOST_ROWS
-    return _short(row["marker_names"]) if few else _count(int(row["markers"]), "marker")
+    few = 0 < row["markers"] <= _MOST_ROWS
+    return str(row["short_names"]) if few else _count(int(row["markers"]), "marker")
 
 
 def _of_first_method(tables: Tables, name: str) -> list[tuple[str, pd.DataFrame]]:
@@ -172,11 +172,11 @@ def _combinations(tables: Tables) -> Iterator[Block]:
             "figures belong to the method, and not to any one set. combinations.csv has them all."
         )
     for question, rows in questions:
-        shown = {"markers": rows["marker_names"].map(_short), "folds": rows["folds"]}
+        shown = {"markers": rows["short_names"].replace("", "none"), "folds": rows["folds"]}
         shown["final models"] = rows["final_models"]
         caption = (
-            f"{question}. {rows['method'].iloc[0]} chose {(rows['folds'] > 0).sum()} in "
-            f"{rows['folds'].sum()} folds."
+            f"{question}. {_count((rows['folds'] > 0).sum(), 'combination')} in "
+            f"{_count(rows['folds'].sum(), 'fold')}, by {rows['method'].iloc[0]}."
         )
         yield Table(pd.DataFrame(shown).head(_MOST_ROWS), caption, folded=len(questions) > 1)
 
@@ -193,11 +193,11 @@ def _shared(tables: Tables) -> Iterator[Block]:
         f"These markers were chosen {rule}. That is evidence only as far as the cohorts share no "
         "people, and does not say that a marker moves the same way in each."
     )
-    rows = []
+    rows, short = [], short_names(shared["shared_as"])
     for (marker, method), each in shared.groupby(["shared_as", "method"], sort=False):
         most = each.groupby("cohort", sort=False)["frequency"].max()
         places = ", ".join(f"{cohort} {share:.0%}" for cohort, share in most.items())
-        rows.append((_short(str(marker)), method, places))
+        rows.append((short[str(marker)], method, places))
     frame = pd.DataFrame(rows, columns=["marker", "method", "share of folds"])
     yield Table(frame.head(40), "The most widely shared. shared_markers.csv has them all.")
 
@@ -220,10 +220,6 @@ def _with_question(table: pd.DataFrame) -> pd.DataFrame:
     if not set(QUESTION) <= set(table):
         return table
     return table.assign(question=table["cohort"].astype(str) + ", " + table["contrast"].astype(str))
-
-
-def _short(names: str) -> str:
-    return ", ".join(short_names(names.split("; ")).values()) if names else "none"
 
 
 def _count(count: int, noun: str) -> str:

@@ -49,7 +49,7 @@ def test_a_failing_task_is_retried_then_reported_while_the_rest_go_on(tmp_path, 
     assert failures[1].cause == "too few cases"
     assert [(tmp_path / name).read_text() for name in ("broken", "refused")] == ["xxx", "x"]
     assert flaky.key in store and sound.key in store
-    assert read_status(tmp_path).failures == failures
+    assert set(read_status(tmp_path).failures) == set(failures)
 
 
 def test_an_interrupted_search_restarts_from_its_last_generation(tmp_path, where):

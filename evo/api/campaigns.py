@@ -1,0 +1,175 @@
+"""Campaigns: many cohorts, contrasts, methods, spaces and seeds from one file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import joblib
+import pandas as pd
+
+from evo.api.inputs import Place, load, load_test
+from evo.campaign.estimate import CostEstimate, estimate_cost
+from evo.campaign.plan import Campaign, plan_campaign
+from evo.campaign.spec import Paths, QuestionSpec, Simulation, read_campaign
+from evo.core.cohort import Cohort
+from evo.core.errors import InputError, listing
+from evo.core.sheets import restore
+from evo.execution.progress import Status, read_status
+from evo.execution.run import run_tasks
+from evo.execution.store import Store
+from evo.execution.task import Failure
+from evo.report.campaign_folder import write_campaign
+from evo.report.campaign_manifest import TABLES, check_campaign_folder, is_up_to_date
+from evo.validation.result import Result, assemble
+
+_TEXT = (
+    *("cohort", "contrast", "method", "space", "sample", "marker", "shared_as"),
+    *("marker_names", "short_names", "findings", "cautions", "warnings", "task", "cause", "key"),
+)
+
+
+@dataclass(frozen=True, repr=False)
+class CampaignResult:
+    """A campaign that has run.
+
+    Attributes
+    ----------
+    folder : Path
+    failures : tuple of Failure
+        The tasks that gave no record. A method that lacks any fit has no figures.
+    """
+
+    campaign: Campaign
+    folder: Path
+    failures: tuple[Failure, ...]
+
+    def __repr__(self) -> str:
+        shown = ["cohort", "contrast", "method", "auc", "auc_low", "auc_high"]
+        return self.table("best")[shown].round(3).to_string(index=False)
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """A row per cohort, contrast, method and seed."""
+        return self.table("summary")
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """Every held-out prediction."""
+        return self.table("predictions")
+
+    def table(self, name: str) -> pd.DataFrame:
+        """One of the folder's tables, such as "best" or "shared_markers"."""
+        if name not in TABLES:
+            raise InputError(f'there is no table "{name}". Choose from {listing(TABLES, 20)}.')
+        return pd.read_csv(
+            self.folder / f"{name}.csv",
+            converters=dict.fromkeys(_TEXT, restore),
+            keep_default_na=False,
+            na_values=[""],
+        )
+
+    def run(self, cohort: str, contrast: str | None = None, seed: int | None = None) -> Result:
+        """One run, as `compare` would return it. By default, the first contrast and seed."""
+        seeds = self.campaign.spec.seeds
+        seed = seeds[0] if seed is None else seed
+        for each in self.campaign.questions:
+            if each.cohort == cohort and contrast in (None, each.contrast) and seed in seeds:
+                plan = each.seeded(seed)
+                keys = {task.key for task in plan.tasks()}
+                own = [failure for failure in self.failures if failure.key in keys]
+                return assemble(plan, Store(self.folder), own)
+        raise InputError(
+            f"there is no such run. The campaign has {listing(self.campaign.questions)}, "
+            f"with the seeds {listing(seeds)}."
+        )
+
+
+def run_campaign(
+    campaign: Place | Mapping[str, Any],
+    out: Place,
+    *,
+    data: Paths = (),
+    overwrite: bool = False,
+    progress: bool = True,
+    client: Any = None,
+    **settings: Any,
+) -> CampaignResult:
+    """Run a campaign, or resume it, and write its tables and report.
+
+    Parameters
+    ----------
+    campaign : path, str or mapping
+        A TOML file, the name of a shipped experiment, or a file's tables as a mapping.
+    out : path
+        The result folder. Only tasks that it lacks are computed.
+    data : path or sequence of paths, optional
+        One cohort, in place of the campaign's own.
+    overwrite : bool
+        Whether to replace a result in `out` that this one does not extend.
+    progress : bool
+        Whether to draw a progress bar, if there is a terminal.
+    client : distributed.Client, optional
+        Runs the tasks, and is left open.
+    **settings
+        Fields of `Settings`, which win over the file's. By default there is a local worker for
+        each core; `workers=0` runs in this process.
+
+    Returns
+    -------
+    CampaignResult
+
+    Examples
+    --------
+    >>> result = evo.run_campaign("campaign.toml", "results", client=client)  # doctest: +SKIP
+    >>> result.table("best")  # doctest: +SKIP
+    """
+    planned = plan_campaign(read_campaign(campaign, data, **settings), _read)
+    folder, where = Path(out).expanduser(), planned.spec.where
+    if where.workers is None:
+        where = where.model_copy(update={"workers": joblib.cpu_count()})
+    with Store(folder) as store:
+        if not overwrite:
+            check_campaign_folder(folder, planned)
+        failures = run_tasks(
+            planned.tasks(), store, where, total=planned.total, client=client, progress=progress
+        )
+        if failures or not is_up_to_date(folder, planned):
+            write_campaign(planned, store, failures, folder)
+    return CampaignResult(planned, folder, tuple(failures))
+
+
+def estimate_campaign(
+    campaign: Place | Mapping[str, Any],
+    out: Place | None = None,
+    *,
+    data: Paths = (),
+    overwrite: bool = False,
+    client: Any = None,
+    **settings: Any,
+) -> CostEstimate:
+    """Check every file and setting, and estimate the cost from a short probe. Nothing is written.
+
+    The parameters are those of `run_campaign`. Tasks that `out` has do not count towards the cost.
+    """
+    planned = plan_campaign(read_campaign(campaign, data, **settings), _read)
+    folder, where = None if out is None else Path(out).expanduser(), planned.spec.where
+    if folder and not overwrite:
+        check_campaign_folder(folder, planned)
+    if client is not None or where.scheduler or where.cluster:
+        from evo.execution.backends import check_backend
+
+        check_backend(where, client)
+    return estimate_cost(planned, Store(folder))
+
+
+def campaign_status(out: Place) -> Status:
+    """How far the run, search or comparison in a folder has come. It may be going on."""
+    return read_status(Path(out).expanduser())
+
+
+def _read(spec: QuestionSpec) -> tuple[Cohort, Cohort | None]:
+    data = spec.data.cohort() if isinstance(spec.data, Simulation) else spec.data
+    cohort = load(data, spec.settings)
+    test = load_test(spec.test, cohort, spec.settings, spec.test_metadata) if spec.test else None
+    return cohort, test

@@ -1,0 +1,257 @@
+"""The campaign file: its keys, and which settings hold for each cohort and contrast."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BeforeValidator, Field, NonNegativeInt
+
+from evo.core.cohort import Cohort
+from evo.core.errors import InputError, listing, suggestion
+from evo.core.run_options import RunOptions
+from evo.core.seeds import stream
+from evo.core.settings import Settings
+from evo.core.shipped import find_toml, read_toml
+from evo.core.simulate import simulate_cohort
+from evo.core.types import Frozen, Json, Names
+from evo.readers.costs import read_costs
+
+MOST_SEEDS = 100_000
+DEFAULT_SPACE = "default"
+Paths = str | Path | Sequence[str | Path]
+Table = TypeVar("Table", bound=Frozen)
+
+
+def _as_seeds(value: Any) -> Any:
+    if isinstance(value, int) and not isinstance(value, bool):
+        if not 1 <= value <= MOST_SEEDS:
+            raise ValueError(f"give a list of seeds, or how many, from 1 to {MOST_SEEDS:,}.")
+        return range(value)
+    return value
+
+
+class Simulation(Frozen):
+    """A cohort with a known truth, in place of a file. See `simulate_cohort`."""
+
+    samples: int = Field(default=80, ge=8, le=10_000)
+    markers: int = Field(default=60, ge=1, le=20_000)
+    planted: NonNegativeInt = 3
+    effect: float = Field(default=1.0, ge=-10, le=10)
+    classes: int = Field(default=2, ge=2, le=8)
+    seed: NonNegativeInt = 0
+
+    def cohort(self) -> Cohort:
+        """The samples."""
+        if self.planted > self.markers:
+            raise InputError("simulate: planted is more than markers. Plant fewer.")
+        return simulate_cohort(stream(self.seed, "simulated"), **self.model_dump(exclude={"seed"}))
+
+
+class ContrastTable(Frozen):
+    """A [[contrasts]] table, but for its settings."""
+
+    name: str | None = Field(default=None, min_length=1, max_length=100)
+
+
+class CohortTable(ContrastTable):
+    """A [[cohorts]] table, but for its settings."""
+
+    data: Names = ()
+    test: Names = ()
+    test_metadata: Path | None = None
+    simulate: Simulation | None = None
+    contrasts: tuple[Json, ...] = ()
+
+
+class CampaignTable(ContrastTable):
+    """The top of the file, but for its settings."""
+
+    format_version: Literal[1] = 1
+    methods: Names = Field(default=("panel", "single", "lasso"), min_length=1)
+    spaces: Names | dict[str, Names] = ()
+    seeds: Annotated[tuple[NonNegativeInt, ...], BeforeValidator(_as_seeds)] = Field(
+        default=(), max_length=MOST_SEEDS
+    )
+    run_reports: bool = False
+    cohorts: tuple[Json, ...] = ()
+    contrasts: tuple[Json, ...] = ()
+
+
+@dataclass(frozen=True)
+class QuestionSpec:
+    """One contrast in one cohort."""
+
+    cohort: str
+    contrast: str | None  # None: named after its classes, once they are read
+    data: tuple[Path, ...] | Simulation
+    test: tuple[Path, ...]
+    test_metadata: Path | None
+    settings: Settings
+
+
+@dataclass(frozen=True)
+class CampaignSpec:
+    """A checked campaign, with no data read yet."""
+
+    name: str
+    source: str
+    questions: tuple[QuestionSpec, ...]
+    methods: tuple[str, ...]
+    spaces: tuple[str, ...] | dict[str, tuple[str, ...]]
+    seeds: tuple[int, ...]
+    run_reports: bool
+    where: RunOptions
+
+
+def read_campaign(
+    campaign: str | Path | Mapping[str, Any], data: Paths = (), **overrides: Any
+) -> CampaignSpec:
+    """Check a campaign: a TOML file, a name in experiments/, or the same tables as a mapping.
+
+    `data` replaces its cohorts, and `overrides` are settings that win over all of its own.
+    """
+    if isinstance(campaign, Mapping):
+        tables, home, source = dict(campaign), Path(), "campaign"
+    else:
+        path = find_toml("experiments", campaign)
+        tables, home, source = read_toml(path), path.parent, str(path)
+    overrides = _anchored({k: v for k, v in overrides.items() if v is not None}, Path())
+    external = {key: overrides.pop(key) for key in ("test", "test_metadata") if key in overrides}
+    top, common = _split(tables, CampaignTable, home, source)
+    where = Settings.checked(_without_rivals(common, overrides) | overrides, source)
+    seeds = (where.seed,) if "seed" in overrides or not top.seeds else top.seeds
+    for key in ("seed", "space"):
+        if key in common and getattr(top, f"{key}s"):
+            raise InputError(f"{source}: {key} and {key}s are both given. Keep {key}s.")
+    refuse_repeats(map(str, seeds), f"{source}: seeds")
+    cohorts = [_from_here({"data": data} | external)] if data else top.cohorts
+    if external and not data:
+        raise InputError(
+            f"{source}: --test goes with DATA. In the file, give a cohort test = FILE."
+        )
+    if not cohorts:
+        raise InputError(f"{source}: no cohort. Give DATA, or add [[cohorts]] with data = FILE.")
+    layers = _Layers(home, _without_rivals(common, overrides), overrides, top.contrasts)
+    questions = [
+        question
+        for number, table in enumerate(cohorts, 1)
+        for question in layers.questions(table, f"{source}: cohort {number}")
+    ]
+    spaces = () if "space" in overrides else _anchored_spaces(top.spaces, home)
+    return CampaignSpec(
+        *(top.name or Path(source).stem, source, tuple(questions), top.methods, spaces, seeds),
+        run_reports=top.run_reports,
+        where=where.part(RunOptions),
+    )
+
+
+@dataclass(frozen=True)
+class _Layers:
+    """Settings apply in the order: top of the file, cohort, contrast, command line."""
+
+    home: Path
+    common: Json
+    overrides: Json
+    contrasts: tuple[Json, ...]
+
+    def questions(self, table: Json, place: str) -> Iterable[QuestionSpec]:
+        cohort, own = _split(table, CohortTable, self.home, place)
+        if bool(cohort.data) == bool(cohort.simulate):
+            raise InputError(f"{place}: give either data = FILE or simulate.")
+        data = cohort.simulate or tuple(_anchor(each, self.home) for each in cohort.data)
+        test = tuple(_anchor(each, self.home) for each in cohort.test)
+        sheet = cohort.test_metadata and _anchor(cohort.test_metadata, self.home)
+        name = cohort.name or ("simulated" if isinstance(data, Simulation) else _name_of(data[0]))
+        contrasts = cohort.contrasts or self.contrasts
+        if "positive" in self.overrides or ("positive" in own and not cohort.contrasts):
+            contrasts = ()
+        for number, each in enumerate(contrasts or [{}], 1):
+            within = f"{place}, contrast {number}" if contrasts else place
+            contrast, inner = _split(each, ContrastTable, self.home, within)
+            settings = Settings.checked(self.common | own | inner | self.overrides, within)
+            yield QuestionSpec(name, contrast.name, data, test, sheet, settings)
+
+
+def _split(table: Json, model: type[Table], home: Path, place: str) -> tuple[Table, Json]:
+    """A table's own keys, and its settings."""
+    own = {key: value for key, value in table.items() if key in model.model_fields}
+    settings = {key: value for key, value in table.items() if key not in own}
+    top_only = {*CampaignTable.model_fields, *RunOptions.model_fields, "seed"}
+    for key in settings:
+        if key in top_only and model is not CampaignTable:
+            raise InputError(
+                f"{place}: {key} holds for the whole campaign. Move it above the first [[table]]."
+            )
+        if key not in Settings.model_fields:
+            hint = suggestion(key, [*model.model_fields, *Settings.model_fields])
+            raise InputError(f"{place}: {key}: unknown key.{hint}")
+    own |= {key: [own[key]] for key in ("data", "test") if isinstance(own.get(key), Path)}
+    own |= {k: [own[k]] for k in ("cohorts", "contrasts") if isinstance(own.get(k), dict)}
+    return model.checked(own, place), _anchored(settings, home)
+
+
+def _from_here(table: Json) -> Json:
+    """Paths from the command line start from the current folder."""
+    return {
+        key: Path(paths).expanduser().absolute()
+        if isinstance(paths, str | Path)
+        else [Path(each).expanduser().absolute() for each in paths]
+        for key, paths in table.items()
+    }
+
+
+def _without_rivals(common: Json, overrides: Json) -> Json:
+    """The command line's choice of back end replaces the file's."""
+    if "scheduler" in overrides or "cluster" in overrides or overrides.get("workers") == 0:
+        return {key: value for key, value in common.items() if key not in ("cluster", "scheduler")}
+    return common
+
+
+def _anchored(settings: Json, home: Path) -> Json:
+    """Paths in a campaign file start from its folder."""
+    settings = dict(settings)
+    if isinstance(settings.get("metadata"), str):
+        settings["metadata"] = _anchor(settings["metadata"], home)
+    if isinstance(settings.get("costs"), str | Path):
+        settings["costs"] = read_costs(_anchor(settings["costs"], home))
+    if isinstance(settings.get("space"), str | Path):
+        settings["space"] = _anchor_space(str(settings["space"]), home)
+    if isinstance(scheduler := settings.get("scheduler"), str) and ":" not in scheduler:
+        settings["scheduler"] = str(_anchor(scheduler, home))
+    return settings
+
+
+def _anchored_spaces(spaces: Any, home: Path) -> Any:
+    if isinstance(spaces, dict):
+        return {method: _anchored_spaces(each, home) for method, each in spaces.items()}
+    return tuple(_anchor_space(each, home) for each in spaces)
+
+
+def _anchor_space(name: str, home: Path) -> str:
+    return str(_anchor(name, home)) if name.lower().endswith(".toml") else name
+
+
+def _anchor(path: str | Path, home: Path) -> Path:
+    return home / Path(path).expanduser()
+
+
+def _name_of(path: Path) -> str:
+    """A file's name, or its folder's if every cohort's file may well be called that."""
+    stem = path.name.partition(".")[0]
+    return path.absolute().parent.name if stem.lower() in ("table", "data", "") else stem
+
+
+def slug(name: str) -> str:
+    """A name that is safe as a folder's."""
+    return re.sub(r"[^\w+]+", "-", name).strip("-")[:80] or "unnamed"
+
+
+def refuse_repeats(names: Iterable[str], place: str, remedy: str = "Give each once.") -> None:
+    """Names that differ only in case would share a folder on some systems."""
+    seen = set()
+    for name in names:
+        if name.casefold() in seen:
+            raise InputError(f"{place}: {listing([name])} comes twice. {remedy}")
+        seen.add(name.casefold())

@@ -1,0 +1,231 @@
+"""Tidy tables across a campaign's runs. Each run is reduced to a few rows as it is read."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from math import nan
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from evo.campaign.plan import Question
+from evo.core.fit_options import MOST_MARKERS
+from evo.core.types import Floats, Json
+from evo.execution.store import Store
+from evo.execution.task import Failure
+from evo.readers.names import name_key, short_names
+from evo.stats.differences import paired_differences
+from evo.validation.outcome import Outcome
+from evo.validation.result import Result
+from evo.validation.tables import model_file
+
+QUESTION = ["cohort", "contrast"]
+ARM = [*QUESTION, "method", "space"]
+_FIGURES = ["auc", "auc_low", "auc_high", "sensitivity", "specificity", "apparent_auc"]
+_TESTED = ["test_auc", "test_auc_low", "test_auc_high"]
+OFTEN = 0.25  # of the folds; a marker chosen less often does not count as a cohort's
+Key = TypeVar("Key", str, tuple[str, ...])
+
+
+@dataclass
+class ArmTally:
+    """One method and space in one question, over the seeds."""
+
+    place: Json
+    rows: list[Json] = field(default_factory=list)  # a summary row per seed
+    fold_aucs: list[Floats] = field(default_factory=list)
+    in_folds: Counter[tuple[str, ...]] = field(default_factory=Counter)
+    in_finals: Counter[tuple[str, ...]] = field(default_factory=Counter)
+    markers_in_folds: Counter[str] = field(default_factory=Counter)
+    markers_in_finals: Counter[str] = field(default_factory=Counter)
+    first_markers: tuple[str, ...] = ()  # of the first seed's final model
+    tasks: int = 0
+    permutation_seconds: float = 0.0
+
+    @property
+    def missing_fits(self) -> int:
+        """Over all seeds. With any, the arm has no figures across seeds."""
+        return sum(row["missing_fits"] for row in self.rows)
+
+    @property
+    def folds(self) -> int:
+        """The outer folds of all finished seeds."""
+        return sum(map(len, self.fold_aucs))
+
+    def count(self, outcome: Outcome) -> None:
+        """Add the folds of a finished run."""
+        if not self.fold_aucs:
+            self.first_markers = outcome.apparent.markers
+        self.fold_aucs.append(outcome.fold_aucs)
+        few = max(outcome.arm.options.max_markers, len(outcome.arm.cohort.markers) // 2)
+        if all(len(fold.markers) > few for fold in outcome.held_out):
+            return  # it uses what it is given, which says nothing about any marker
+        for scored, sets, markers in (
+            (outcome.held_out, self.in_folds, self.markers_in_folds),
+            ([outcome.apparent], self.in_finals, self.markers_in_finals),
+        ):
+            for each in scored:
+                markers.update(each.markers)
+                if len(each.markers) <= MOST_MARKERS:
+                    sets[tuple(sorted(each.markers))] += 1
+
+
+class Tally:
+    """The campaign's tables, built up a run at a time."""
+
+    def __init__(self) -> None:
+        self._arms: dict[tuple[str, str], dict[str, ArmTally]] = defaultdict(dict)
+        self._questions: dict[tuple[str, str], Question] = {}
+        self._verdicts: list[Json] = []
+        self._nulls: list[tuple[Json, Floats]] = []
+        self._rivals: dict[tuple[str, str], set[str]] = defaultdict(set)
+
+    def add(self, question: Question, result: Result, store: Store) -> None:
+        """Take in one run."""
+        key, plan = (question.cohort, question.contrast), result.plan
+        seed, asked = plan.validation.seed, dict(zip(QUESTION, key, strict=True))
+        if key not in self._questions:
+            self._questions[key] = question
+            self._verdicts.append(asked | _verdict(result))
+        self._rivals[key] |= result.rivals.keys()
+        for arm, row in zip(plan.arms, result.summary.to_dict("records"), strict=True):
+            place = asked | {"method": arm.name, "space": question.spaces[arm.name]}
+            tally = self._arms[key].setdefault(arm.name, ArmTally(place))
+            tally.rows.append(place | {"seed": seed} | {str(k): v for k, v in row.items()})
+            shuffles = [store.get(task.key) for task in plan.permutation_tasks(arm)]
+            tally.tasks += 1 + len(plan.folds) + len(shuffles)
+            tally.permutation_seconds += sum(each["cpu_seconds"] for each in shuffles if each)
+            if arm.name in result.rivals:
+                tally.rows[-1]["model"] = f"{question.folder}/seed-{seed}/{model_file(arm.name)}"
+                tally.count(result.outcomes[arm.name])
+            if arm.name in result.outcomes and shuffles:
+                self._nulls.append((place | {"seed": seed}, result.outcomes[arm.name].null))
+
+    def methods_with_figures(self, question: Question) -> set[str]:
+        """The arms that finished with at least one seed."""
+        arms = self._arms[question.cohort, question.contrast]
+        return {n for n, each in arms.items() if not all(r["missing_fits"] for r in each.rows)}
+
+    def tables(self, failures: Iterable[Failure]) -> dict[str, pd.DataFrame]:
+        """Every table, by the name of its file."""
+        arms = [tally for each in self._arms.values() for tally in each.values()]
+        whole = [tally for tally in arms if not tally.missing_fits]
+        markers = _markers(whole)
+        return {
+            "summary": pd.DataFrame([row for tally in arms for row in tally.rows]),
+            "best": pd.concat(map(self._ranking, self._arms), ignore_index=True),
+            "combinations": _combinations(whole),
+            "markers": markers,
+            "shared_markers": shared_markers(markers),
+            "verdicts": pd.DataFrame(self._verdicts),
+            "permutations": _permutations(self._nulls),
+            "time": _time(arms),
+            "failures": pd.DataFrame(list(failures), columns=["key", "task", "cause"]),
+        }
+
+    def _ranking(self, key: tuple[str, str]) -> pd.DataFrame:
+        """One question's arms, best first. Seeds re-split the same people: no interval narrows."""
+        arms = self._arms[key]
+        rows = {name: _over_seeds(tally) for name, tally in arms.items()}
+        ranked = [n for n in arms if n in self._rivals[key] and not np.isnan(rows[n]["auc"])]
+        ranked.sort(key=lambda name: -rows[name]["auc"])
+        aucs = {name: np.concatenate(arms[name].fold_aucs) for name in ranked}
+        pairs = paired_differences(aucs, self._questions[key].plan.folds[-1].fold + 1)
+        worse = {pair.second for pair in pairs if pair.first == ranked[0] and pair.different}
+        for rank, name in enumerate(ranked, 1):
+            rows[name] |= {"rank": rank, "worse_than_best": name in worse}
+        order = [*ranked, *(name for name in arms if name not in ranked)]
+        first = [*ARM, "rank", "worse_than_best"]
+        columns = list(dict.fromkeys([*first, *(key for row in rows.values() for key in row)]))
+        frame = pd.DataFrame([rows[name] for name in order], columns=columns)
+        return frame.astype({"rank": "Int64", "worse_than_best": "boolean"})
+
+
+def _verdict(result: Result) -> Json:
+    """The verdict on the first method with the first seed: both were named before any result."""
+    verdict, plan = result.verdict, result.plan
+    warnings = [note for note in plan.cohort.notes if note.startswith("Warning:")]
+    warnings += ["This cohort is simulated."] * (plan.cohort.format == "simulated")
+    return {
+        "samples": len(plan.cohort),
+        "markers": len(plan.cohort.markers),
+        "method": plan.arms[0].name,
+        "seed": plan.validation.seed,
+        "grade": verdict.grade,
+        "headline": verdict.headline,
+        "advice": verdict.advice,
+        "findings": "\n".join(verdict.findings),
+        "cautions": "\n".join(verdict.cautions),
+        "warnings": "\n".join(warnings),
+    }
+
+
+def _over_seeds(tally: ArmTally) -> Json:
+    """Means over the seeds, with the first seed's model: the best seed's is only the luckiest."""
+    row = tally.place | {"seeds": len(tally.rows), "missing_fits": tally.missing_fits}
+    if tally.missing_fits:
+        return row | dict.fromkeys(_FIGURES, nan)
+    row |= {name: float(np.mean([each[name] for each in tally.rows])) for name in _FIGURES}
+    aucs, first = [each["auc"] for each in tally.rows], tally.rows[0]
+    row |= {"auc_least_seed": min(aucs), "auc_most_seed": max(aucs)}
+    row["short_names"] = _short(tally.first_markers) if first["marker_names"] else ""
+    own = ["p_value", *_TESTED, "markers", "marker_names", "model"]
+    return row | {name: first[name] for name in own if name in first}
+
+
+def _combinations(arms: list[ArmTally]) -> pd.DataFrame:
+    rows = [
+        (
+            *(*tally.place.values(), len(markers), folds, folds / tally.folds, finals),
+            *(_short(markers), "; ".join(markers)),
+        )
+        for tally in arms
+        for markers, folds, finals in _by_count(tally.in_folds, tally.in_finals)
+    ]
+    columns = ["markers", "folds", "frequency", "final_models", "short_names", "marker_names"]
+    return pd.DataFrame(rows, columns=[*ARM, *columns])
+
+
+def _short(markers: tuple[str, ...]) -> str:
+    return ", ".join(short_names(markers).values())
+
+
+def _markers(arms: list[ArmTally]) -> pd.DataFrame:
+    rows = [
+        (*tally.place.values(), marker, folds, folds / tally.folds, finals)
+        for tally in arms
+        for marker, folds, finals in _by_count(tally.markers_in_folds, tally.markers_in_finals)
+    ]
+    return pd.DataFrame(rows, columns=[*ARM, "marker", "folds", "frequency", "final_models"])
+
+
+def _by_count(folds: Counter[Key], finals: Counter[Key]) -> list[tuple[Key, int, int]]:
+    rows = [(each, folds[each], finals[each]) for each in folds.keys() | finals.keys()]
+    return sorted(rows, key=lambda row: (-row[1], -row[2], row[0]))
+
+
+def shared_markers(markers: pd.DataFrame) -> pd.DataFrame:
+    """Markers that one method chose often in two or more cohorts, however their names are spelt."""
+    often = markers[markers["frequency"] >= OFTEN]
+    keys = [often["method"], often["marker"].map(name_key)]
+    shared = often.assign(cohorts=often["cohort"].groupby(keys).transform("nunique"))
+    shared = shared.assign(shared_as=often["marker"].groupby(keys).transform("first"))
+    shared = shared[shared["cohorts"] > 1].sort_values(
+        ["cohorts", "shared_as"], ascending=[False, True], kind="stable"
+    )
+    return shared[["shared_as", "cohorts", *ARM, "marker", "frequency"]].reset_index(drop=True)
+
+
+def _permutations(nulls: list[tuple[Json, Floats]]) -> pd.DataFrame:
+    rows = [(*place.values(), *pair) for place, null in nulls for pair in enumerate(null)]
+    return pd.DataFrame(rows, columns=[*ARM, "seed", "permutation", "auc"])
+
+
+def _time(arms: list[ArmTally]) -> pd.DataFrame:
+    rows = []
+    for tally in arms:
+        fits = sum(row["cpu_seconds"] for row in tally.rows)
+        shuffles = tally.permutation_seconds
+        rows.append((*tally.place.values(), tally.tasks, fits + shuffles, shuffles))
+    return pd.DataFrame(rows, columns=[*ARM, "tasks", "cpu_seconds", "permutation_cpu_seconds"])
