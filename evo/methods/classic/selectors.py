@@ -81,7 +81,7 @@ class Screened:
         decision = model.decision
         if splits:
             rows = np.concatenate([test for _, test in splits])
-            decision = learn_decision(held_out[rows], labels[rows], options, apparent)
+            decision = learn_decision(held_out[rows], labels[rows], options, apparent[rows])
         model = model.model_copy(update={"method": self.name, "decision": decision})
         return Fit(model, (), {"selected": [cohort.markers[column] for column in columns]})
 

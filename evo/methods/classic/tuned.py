@@ -79,7 +79,7 @@ class Tuned:
                 centre, spread = landmarks(apparent, labels)
                 held_out = centre + spread * held_out
             rows = np.concatenate([test for _, test in splits])
-            decision = learn_decision(held_out[rows], labels[rows], options, apparent)
+            decision = learn_decision(held_out[rows], labels[rows], options, apparent[rows])
         else:
             decision = learn_decision(apparent, labels, options)
         if self.chooser:
