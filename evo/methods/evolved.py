@@ -1,6 +1,6 @@
 """The evolved scorers: one search, four forms of score."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -17,11 +17,10 @@ from evo.core.shipped import find_toml, read_toml
 from evo.core.types import Floats, Frozen, Ints
 from evo.engine.budget import Budget
 from evo.engine.search import Search
-from evo.fitness.outcome import Evaluation
 from evo.fitness.panel import PanelFitness, make_landscape
-from evo.fitness.signal import Shrinkage, estimate_signal
+from evo.fitness.signal import Shrinkage, Signal, estimate_signal
 from evo.methods import forms
-from evo.methods.constraints import check_constraints, find_candidates
+from evo.methods.constraints import Candidates, check_constraints, find_candidates
 from evo.methods.front import describe_search, objectives_of, pick
 from evo.methods.method import Fit
 from evo.methods.offers import Choice, Choices, Rule, fit_rules, offered_rules, offered_sizes
@@ -94,20 +93,9 @@ class Evolved:
         whole = len(pool.columns) == len(cohort.markers)
         levels = cohort.levels if whole else cohort.levels[:, pool.columns]
         form = self.form(levels, cohort.labels, cohort.kind)
-        signal, ridge = estimate_signal(
-            form.features, cohort.labels, cohort.groups, settings.shrinkage
-        )
-        land = make_landscape(
-            form.features, signal, ridge, pool.costs, pool.max_cost, pool.required,
-            form.balance, form.fixed,
-        )  # fmt: skip
-        fitness = PanelFitness(land, cohort.labels, pool.max_markers)
-        space = PanelSpace(
-            _appeal(signal), pool.costs.tolist(), pool.max_markers, pool.max_cost, pool.required
-        )
-        search = Search(space, fitness, settings.search, rng)
-        search.run(fitness.founders(), name=f"{self.name} {draw_seed(rng)}")
-        front: Mapping[Panel, Evaluation] = search.front
+        signal = estimate_signal(form.features, cohort.labels, cohort.groups, settings.shrinkage)
+        search, fitness = evolve_panels(form, signal, cohort.labels, pool, settings.search, rng)
+        front = search.front
         panels = [pick(front, rule) for rule in rules]
         choices = {
             panel: Choice(
@@ -121,6 +109,19 @@ class Evolved:
         names = [cohort.markers[column] for column in pool.columns]
         details = partial(describe_search, search, fitness, recommended, names)
         return Choices([choices[panel] for panel in panels], details)
+
+
+def evolve_panels(
+    form: forms.Form, signal: Signal, labels: Ints, pool: Candidates, budget: Budget, rng: Generator
+) -> tuple[Search[Panel], PanelFitness]:
+    """Run one search over the candidates' features."""
+    limits = (pool.costs, pool.max_cost, pool.required)
+    land = make_landscape(form.features, *signal, *limits, form.balance, form.fixed)
+    fitness = PanelFitness(land, labels, pool.max_markers)
+    appeal = _appeal(signal.covariances)
+    space = PanelSpace(appeal, pool.costs.tolist(), pool.max_markers, pool.max_cost, pool.required)
+    search = Search(space, fitness, budget, rng)
+    return search.run(fitness.founders(), name=f"panels {draw_seed(rng)}"), fitness
 
 
 def _appeal(signal: Floats) -> list[float]:
