@@ -4,6 +4,7 @@ import base64
 import io
 import os
 import pickle
+import zipfile
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -20,6 +21,7 @@ TRUST_VARIABLE = "EVOPANEL_TRUST"
 _SAFE_TYPES = {
     f"sklearn.{module}.{name}"
     for module, names in {
+        "_loss._loss": "CyHalfBinomialLoss CyHalfMultinomialLoss CyExponentialLoss",
         "calibration": "_CalibratedClassifier _SigmoidCalibration",
         "ensemble._hist_gradient_boosting.predictor": "TreePredictor",
         "feature_selection._mutual_info": "mutual_info_classif",
@@ -52,8 +54,15 @@ def trust_parts_of(estimator: Any) -> None:
 def _untrusted(needed: list[str]) -> list[str]:
     import skops.io
 
+    from evo.models import steps
+
+    ours = {
+        f"{steps.__name__}.{name}"
+        for name, step in vars(steps).items()
+        if isinstance(step, type) and step.__module__ == steps.__name__
+    }
     named = {name.strip() for name in os.environ.get(TRUST_VARIABLE, "").split(",")}
-    unknown = set(needed) - _SAFE_TYPES - named
+    unknown = set(needed) - _SAFE_TYPES - ours - named
     for estimator in _given:
         if unknown and (text := Stored(estimator).text()):
             unknown -= set(skops.io.get_untrusted_types(data=base64.b64decode(text)))
@@ -74,7 +83,8 @@ class Stored:
             import skops.io
 
             try:
-                self._text = base64.b64encode(skops.io.dumps(self._fitted)).decode()
+                archive = skops.io.dumps(self._fitted, compression=zipfile.ZIP_DEFLATED)
+                self._text = base64.b64encode(archive).decode()
             except Exception:  # its held-out figures are still good; scoring from a file says why
                 self._text = ""
         return self._text
@@ -92,12 +102,15 @@ def _as_stored(content: Any) -> Stored:
     return Stored(content)
 
 
+StoredEstimator = Annotated[Any, PlainValidator(_as_stored), PlainSerializer(Stored.text)]
+
+
 class Estimator(Scorer):
     """`estimator_scores` of the transformed levels. Give `estimator` a fitted classifier."""
 
     form: Literal["estimator"] = "estimator"
     transform: Transform
-    estimator: Annotated[Any, PlainValidator(_as_stored), PlainSerializer(Stored.text)]
+    estimator: StoredEstimator
 
     def score(self, levels: Floats) -> Floats:
         return estimator_scores(self.estimator.fitted(), self.transform.apply(levels))

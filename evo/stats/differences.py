@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evo.core.types import Floats, Ints
-from evo.stats.intervals import corrected_variance, t_quantile
+from evo.stats.intervals import CROSS_VALIDATION_INFLATION, corrected_variance, t_quantile
 from evo.stats.ranking import auc
 from evo.stats.ranking_intervals import auc_influence
 
@@ -41,6 +41,9 @@ class _Contrast(NamedTuple):
 def paired_differences(figures: Mapping[str, Floats], folds: int) -> list[Difference]:
     """Every pair of methods, by the corrected resampled t-test with Holm's adjustment.
 
+    Nadeau and Bengio's variance is doubled. As published, it declares two equally good ways of
+    selecting markers different in up to a sixth of simulated cohorts.
+
     Parameters
     ----------
     figures : mapping of str to ndarray
@@ -58,7 +61,8 @@ def paired_differences(figures: Mapping[str, Floats], folds: int) -> list[Differ
     for first, second in combinations(figures, 2):
         gaps = np.ravel(figures[first]) - np.ravel(figures[second])
         gaps = gaps[~np.isnan(gaps)]
-        error = sqrt(corrected_variance(gaps, folds)) if len(gaps) > 1 else inf
+        variance = corrected_variance(gaps, folds) if len(gaps) > 1 else inf
+        error = sqrt(CROSS_VALIDATION_INFLATION * variance)
         mean = float(gaps.mean()) if len(gaps) else nan
         contrasts[first, second] = _Contrast(mean, error, max(len(gaps) - 1, 1))
     return _judge(contrasts)

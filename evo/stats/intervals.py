@@ -103,7 +103,9 @@ class Sampling:
         if subjects < 2:
             return Estimate(mean, 0.0, most, no_skill)
         residuals = np.bincount(self.groups, losses - mean) / len(losses)
-        variance = float(residuals @ residuals) * subjects / (subjects - 1) * self.inflation
+        variance = float(residuals @ residuals) * subjects / (subjects - 1)
+        # A loss also follows the scale of the fitted scores, so it takes the inflation twice.
+        variance *= self.inflation**2
         variance *= (t_quantile(subjects - 1) / Z) ** 2
         everyone = np.ones(len(losses), dtype=bool)
         error = Z * sqrt(max(variance, self._fold_variance(losses, everyone)))

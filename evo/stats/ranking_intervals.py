@@ -9,6 +9,7 @@ import numpy as np
 from evo.core.types import Floats, Ints
 from evo.stats import ranking
 from evo.stats.intervals import Estimate, Sampling, Z, effective_subjects, wilson, worth
+from evo.stats.score_interval import newcombe_variance, score_limit
 
 RESAMPLES = 200
 _BATCH = 20  # resamples held in memory at once
@@ -45,26 +46,14 @@ def frozen_auc(labels: Ints, scores: Floats, groups: Ints | None = None) -> Esti
         return Estimate(nan, 0.0, 1.0, 0.5)
     groups = np.arange(len(labels)) if groups is None else groups
     sizes = sorted(effective_subjects(groups[labels == k]) for k in np.unique(labels))
-    low, high = (_newcombe_limit(area, end, sizes[0], sum(sizes[1:])) for end in (0.0, 1.0))
+    variance = partial(newcombe_variance, few=sizes[0], many=sum(sizes[1:]))
+    low, high = (score_limit(area, end, variance) for end in (0.0, 1.0))
     if 0 < area < 1:
         error = Z * float(np.linalg.norm(auc_influence(labels, scores, groups)))
         centre, half = log(area / (1 - area)), error / (area * (1 - area))
         low = min(low, (1 + tanh((centre - half) / 2)) / 2)
         high = max(high, (1 + tanh((centre + half) / 2)) / 2)
     return Estimate(area, low, high, 0.5)
-
-
-def _newcombe_limit(area: float, end: float, few: float, many: float) -> float:
-    """The AUC nearest to `end` from which `area` is within Z standard errors."""
-    inside = area
-    for _ in range(40):
-        true = (inside + end) / 2
-        shared = ((few + many) / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))
-        if (true - area) ** 2 <= Z * Z * true * (1 - true) * (1 + shared) / (few * many):
-            inside = true
-        else:
-            end = true
-    return inside
 
 
 def curve_areas(labels: Ints, scores: Floats, sampling: Sampling) -> dict[str, Estimate]:

@@ -11,7 +11,7 @@ from evo.core.fit_options import FitOptions
 from evo.core.shipped import find_toml, read_toml
 from evo.core.types import Frozen, Json
 from evo.methods.classic.learner import Learner
-from evo.methods.classic.ranges import Hyperparameters, read_hyperparameters
+from evo.operators.ranges import Hyperparameters, read_hyperparameters
 
 TABLES = ("logistic", "svm", "forest", "xgboost", "mlp", "rank", "boruta", "forward")
 

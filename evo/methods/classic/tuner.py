@@ -5,7 +5,7 @@ from itertools import product
 from math import inf, prod
 from typing import Any, cast
 
-from evo.methods.classic.ranges import Choice, Hyperparameters, Range, Value
+from evo.operators.ranges import Choice, Hyperparameters, Range, Value
 
 Setting = dict[str, Value]
 
