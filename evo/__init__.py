@@ -9,11 +9,18 @@ _PUBLIC = {
     "MethodClassifier": "evo.methods.estimators",
     "Model": "evo.models.model",
     "PanelClassifier": "evo.methods.estimators",
+    "PipelineClassifier": "evo.methods.pipeline.classifier",
     "Settings": "evo.core.settings",
+    "calibrate": "evo.api.bench",
+    "campaign_status": "evo.api.campaigns",
     "compare": "evo.api",
+    "estimate_campaign": "evo.api.campaigns",
+    "export": "evo.api.bench",
     "load_model": "evo.models.model",
     "predict": "evo.api",
+    "quantify": "evo.api.bench",
     "read_cohort": "evo.readers.cohort",
+    "run_campaign": "evo.api.campaigns",
     "search": "evo.api",
 }
 __all__ = list(_PUBLIC)

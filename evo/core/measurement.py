@@ -27,6 +27,9 @@ class Measurement(Frozen):
     kind: Kind = "unknown"
     reference: tuple[str, ...] = ()
     total: float | None = None  # what a whole sample of relative abundances sums to: 1, 100, 1e6
+    assays: tuple[str, ...] = ()  # the Olink assay kept for each protein on several panels
+    gaps: Literal["missing", "undetected"] | None = None  # what an empty cell meant, if stated
+    rank: str | None = None  # the taxonomic rank, if stated
 
     def levels(self, values: Floats, markers: Sequence[str]) -> Floats:
         """Levels for a table of samples × `markers`."""

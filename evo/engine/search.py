@@ -56,8 +56,8 @@ class Search(Generic[G]):
             return "seconds"
         return "stagnation" if self._stale >= self.budget.patience else ""
 
-    def run(self, founders: Sequence[G] = (), name: str = "search") -> "Search[G]":
-        """Evolve until it stops, from the task's checkpoint `name` if there is one."""
+    def run(self, founders: Sequence[G] = (), *, name: str) -> "Search[G]":
+        """Evolve until it stops, resuming from the checkpoint `name`, unique within the task."""
         saved = checkpoint(name)
         if (state := saved.load()) is not None:
             self._restore(state)
@@ -114,7 +114,7 @@ class Search(Generic[G]):
         ]
 
     def _state(self) -> Json:
-        encode = self.space.encode
+        encode, seconds = self.space.encode, monotonic() - self._started
         return {
             "known": [
                 [encode(genome), isinstance(outcome, Failure), list(outcome)]
@@ -124,7 +124,11 @@ class Search(Generic[G]):
             "archive": [encode(each.genome) for each in self._archive],
             "logbook": list(self.logbook),
             "stale": self._stale,
-            "seconds": monotonic() - self._started,
+            "seconds": seconds,
+            "share": max(  # of the budget, from which a dry run extrapolates
+                len(self.known) / self.budget.max_evaluations,
+                seconds / (self.budget.max_seconds or math.inf),
+            ),
             "rng": json.dumps(self.rng.bit_generator.state),  # as text: it holds 128-bit integers
         }
 

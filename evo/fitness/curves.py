@@ -13,7 +13,7 @@ BLOCK = 1024  # markers at a time, which bounds the temporary arrays of a wide t
 
 
 def learn_axis(levels: Floats, kind: Kind) -> tuple[Bools, Floats]:
-    """Which markers go on a log axis, and where "not detected" lies: one doubling below the least."""
+    """Which markers go on a log axis, and where "not detected" lies: a step below the least."""
     log = np.zeros(levels.shape[1], dtype=bool)
     if kind not in LOG_KINDS:
         log = ~((levels < 0) & (levels > -np.inf)).any(axis=0)

@@ -42,7 +42,7 @@ def panel_settings(options: FitOptions) -> PanelSettings:
     """The space that `options` names if it is one of panels, else the default, with its budget."""
     path = find_toml("search_spaces", options.space or "panel")
     tables = read_toml(path)
-    if options.space and tables.get("genome") not in ("panel", None):
+    if options.space and tables.get("genome") != "panel" and "shrinkage" not in tables:
         return panel_settings(options.model_copy(update={"space": None}))
     settings = PanelSettings.checked(tables, path)
     asked = {"max_evaluations": options.max_evaluations, "max_seconds": options.max_seconds}
