@@ -1,0 +1,1 @@
+"""From a panel to the bench, and from plates back to scores."""

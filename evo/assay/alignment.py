@@ -1,0 +1,123 @@
+"""Where a template's relatives differ from it, base by base."""
+
+import re
+from typing import NamedTuple
+
+import edlib
+import numpy as np
+
+from evo.assay.library import Library
+from evo.assay.sequences import Bases, decode
+from evo.core.jit import kernel
+from evo.core.types import Bools, Ints
+
+WORD = 11  # bases that index the template
+ANCHOR = 14  # bases in a row that tie a record to the template
+FEWEST_ANCHORS = 8  # chance gives a few between any two long sequences
+DRIFT = 200  # how far insertions may move a record off its diagonal
+
+
+class Relatives(NamedTuple):
+    """A row per related record and a column per base of the template."""
+
+    records: Ints
+    differs: Bools
+    covered: Bools  # a partial record says nothing beyond its ends
+
+
+def find_relatives(template: Bases, library: Library, among: Bools, most: int) -> Relatives:
+    """Align the `most` records that share the most with the template, on either strand."""
+    index = _index(template)
+    shared = _count_anchors(index, library.text, library.starts, library.ends)
+    shared[~among[library.owners]] = 0
+    rows: dict[int, tuple[Bools, Bools]] = {}
+    for strand in np.argsort(-shared, kind="stable")[: 2 * most]:
+        if shared[strand] < FEWEST_ANCHORS or len(rows) == most:
+            break
+        bases = library.text[library.starts[strand] : library.ends[strand]]
+        record = int(library.owners[strand])
+        if record not in rows and (row := _align(template, index, bases)):
+            rows[record] = row
+    both = np.array(list(rows.values()), dtype=bool).reshape(len(rows), 2, len(template))
+    return Relatives(np.array(list(rows), dtype=np.int64), both[:, 0], both[:, 1])
+
+
+def _align(template: Bases, index: Ints, bases: Bases) -> tuple[Bools, Bools] | None:
+    """Which of the template's bases differ in the record, and which the record covers."""
+    places = np.empty(len(bases), dtype=np.int64)
+    _find_anchors(index, bases, places)
+    hits = np.flatnonzero(places >= 0)
+    diagonals = hits - places[hits]
+    bands, counts = np.unique(diagonals // DRIFT, return_counts=True)
+    diagonals = diagonals[np.abs(diagonals // DRIFT - bands[counts.argmax()]) <= 1]
+    if len(diagonals) < FEWEST_ANCHORS:
+        return None
+    first, last = int(diagonals[0]), int(diagonals[-1])
+    start, end = max(0, -first), min(len(template), len(bases) - last)
+    if end - start < ANCHOR:
+        return None
+    near = bases[max(0, first - DRIFT) : last + len(template) + DRIFT]
+    differs, covered = np.zeros((2, len(template)), dtype=bool)
+    differs[start:end], covered[start:end] = _differences(template[start:end], near), True
+    return differs, covered
+
+
+def _differences(part: Bases, bases: Bases) -> Bools:
+    found = edlib.align(decode(part), decode(bases), mode="HW", task="path")
+    differs = np.zeros(len(part), dtype=bool)
+    here, there = 0, found["locations"][0][0]
+    for count, step in re.findall(r"(\d+)(\D)", found["cigar"]):
+        size = int(count)
+        if step == "X":
+            differs[here : here + size] = (
+                part[here : here + size] & bases[there : there + size] == 0
+            )
+        elif step != "=":
+            differs[here : here + (size if step == "I" else 1)] = True
+        here += size * (step != "D")
+        there += size * (step != "I")
+    return differs
+
+
+def _index(template: Bases) -> Ints:
+    """Where each word ends in the template, counted from 1; 0 if it does not occur."""
+    index = np.zeros(4**WORD, dtype=np.int32)
+    _fill_index(template, index)
+    return index  # type: ignore[return-value]
+
+
+@kernel
+def _roll(word: int, base: int) -> int:
+    return (word << 2 | (base >> 1) - (base >> 3)) & (4**WORD - 1)
+
+
+@kernel
+def _fill_index(template: Bases, index: Ints) -> None:
+    word = 0
+    for at in range(len(template)):
+        word = _roll(word, np.int64(template[at]))
+        index[word] = at + 1
+
+
+@kernel
+def _find_anchors(index: Ints, bases: Bases, places: Ints) -> int:
+    """Set the template's position for each base that ends an anchor, else −1; count the anchors."""
+    word = run = count = 0
+    before = -1
+    for at in range(len(bases)):
+        word = _roll(word, np.int64(bases[at]))
+        place = index[word] - 1
+        run = run + 1 if place == before + 1 and place >= WORD - 1 else 0
+        anchored = run >= ANCHOR - WORD
+        count += anchored
+        places[at], before = place if anchored else -1, place
+    return count
+
+
+@kernel
+def _count_anchors(index: Ints, text: Bases, starts: Ints, ends: Ints) -> Ints:
+    counts = np.empty(len(starts), dtype=np.int64)
+    places = np.empty((ends - starts).max(), dtype=np.int64)
+    for strand in range(len(starts)):
+        counts[strand] = _find_anchors(index, text[starts[strand] : ends[strand]], places)
+    return counts

@@ -1,0 +1,60 @@
+"""Many records as one text that holds both strands, so that a kernel can scan them at once."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from evo.assay.sequences import Bases, Record, other_strand
+from evo.core.types import Bools, Ints
+from evo.readers.names import name_key
+
+SPACER = 8  # bases that match nothing, so that no site spans two records
+
+
+class Library:
+    """The records, then all of them reverse-complemented: position p faces `len(text) - 1 - p`."""
+
+    def __init__(self, records: Sequence[Record]) -> None:
+        self.records = records
+        spacer = np.zeros(SPACER, dtype=np.uint8)
+        top = np.concatenate([spacer, *(part for each in records for part in (each.bases, spacer))])
+        self.text: Bases = np.concatenate([top, other_strand(top)])
+        lengths = np.array([len(each.bases) for each in records])
+        ends = np.cumsum(lengths + SPACER)
+        # A row per strand of a record, in the order of the text.
+        self.starts: Ints = np.concatenate([ends - lengths, len(self.text) - ends[::-1]])
+        self.ends: Ints = self.starts + np.concatenate([lengths, lengths[::-1]])
+        self.owners: Ints = np.concatenate([np.arange(len(ends)), np.arange(len(ends))[::-1]])
+
+    def record_at(self, positions: Ints) -> Ints:
+        """The record that each position of the text lies in."""
+        return self.owners[np.searchsorted(self.starts, positions, side="right") - 1]
+
+    def own_records(self, marker: str, targets: Sequence[Record]) -> Bools:
+        """Those whose header names the marker, or that repeat a target's id and sequence.
+
+        The same sequence under another name is not the marker's own: no assay tells them apart.
+        """
+        name = f" {_words(name_key(marker))} "
+        given = {(_id(each), each.bases.tobytes()) for each in targets}
+        ids = {key for key, _ in given}
+        return np.array(
+            [
+                name in header or (_id(each) in ids and (_id(each), each.bases.tobytes()) in given)
+                for each, header in zip(self.records, self._headers, strict=True)
+            ]
+        )
+
+    @cached_property
+    def _headers(self) -> list[str]:
+        return [f" {_words(each.header)} " for each in self.records]
+
+
+def _words(text: str) -> str:
+    return re.sub(r"[\W_]+", " ", text.casefold()).strip()
+
+
+def _id(record: Record) -> str:
+    return record.header.partition(" ")[0]

@@ -1,0 +1,68 @@
+"""A score learned on one platform, reading the levels of another."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from evo.core.types import Floats, StoredFloats
+from evo.models.additive import Additive
+from evo.models.median_distance import MedianDistance
+from evo.models.rules import Rules
+from evo.models.scorer import Scorer
+
+Portable = Additive | Rules | MedianDistance  # the forms that a bench or a spreadsheet can take
+
+
+class Mapped(Scorer):
+    """Each assay's level, in doublings, is shifted to where it would have been in training.
+
+    Attributes
+    ----------
+    trained : Additive, Rules or MedianDistance
+    from_amounts, to_amounts : bool
+        Whether the assays' levels, and the training levels, are amounts rather than doublings.
+    offsets : ndarray
+        The doublings to add to each assay's level.
+    floors : ndarray
+        Where "not detected" lay in training, in doublings.
+    censor : bool
+        Whether a level at or under its floor counts as not detected, as it would have in training.
+        If not, an undetected marker is put at its floor, and a sample's load cancels in a ratio.
+    """
+
+    form: Literal["mapped"] = "mapped"
+    trained: Annotated[Portable, Field(discriminator="form")]
+    from_amounts: bool
+    to_amounts: bool
+    offsets: StoredFloats
+    floors: StoredFloats
+    censor: bool
+
+    def score(self, levels: Floats) -> Floats:
+        places = doublings(levels, self.from_amounts) + self.offsets
+        if self.censor:
+            places = np.where(places <= self.floors, -np.inf, places)
+        else:
+            places = np.where(np.isneginf(places), self.floors, places)
+        return self.trained.score(np.exp2(places) if self.to_amounts else places)
+
+    def formula(self, markers: Sequence[str]) -> list[str]:
+        level = "log2 level" if self.from_amounts else "level"
+        shifts = [
+            f"  {name}: {level} {'−' if offset < 0 else '+'} {abs(offset):.2f}"
+            for name, offset in zip(markers, self.offsets, strict=True)
+        ]
+        return [
+            *self.trained.formula(markers),
+            "where, in doublings of the training scale",
+            *shifts,
+        ]
+
+
+def doublings(levels: Floats, amounts: bool) -> Floats:
+    """Levels on a log2 axis, with minus infinity for not detected and NaN for missing."""
+    if not amounts:
+        return levels
+    return np.log2(levels, out=np.where(np.isnan(levels), np.nan, -np.inf), where=levels > 0)
