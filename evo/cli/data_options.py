@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 _KINDS = ("relative_abundance", "counts", "intensity", "npx", "cq", "copies", "clinical", "unknown")
-_RANKS = ("kingdom", "phylum", "class", "order", "family", "genus", "species", "strain")
+_RANKS = ("kingdom", "phylum", "class", "order", "family", "genus", "species", "strain", "none")
 
 
 def _names(text: str) -> list[str]:

@@ -12,6 +12,7 @@ from evo.core.errors import InputError
 # Each is a module here with HELP, add_arguments(parser) and run(args), and no heavy import on top.
 COMMANDS = (
     "demo",
+    "inspect",
     "search",
     "compare",
     "predict",

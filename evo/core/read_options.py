@@ -6,7 +6,9 @@ from typing import Literal
 from evo.core.measurement import Kind
 from evo.core.types import Frozen, Names
 
-Rank = Literal["kingdom", "phylum", "class", "order", "family", "genus", "species", "strain"]
+Rank = Literal[
+    "kingdom", "phylum", "class", "order", "family", "genus", "species", "strain", "none"
+]
 
 
 class ReadOptions(Frozen):

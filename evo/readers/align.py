@@ -7,17 +7,17 @@ import numpy as np
 
 from evo.core.cohort import Cohort
 from evo.core.errors import InputError, listing
+from evo.core.measurement import Measurement
 from evo.core.read_options import ReadOptions
-from evo.core.types import Floats
 from evo.models.model import Model
+from evo.readers import headers
 from evo.readers.cohort import Data, build_cohort, read_dataset
-from evo.readers.kinds import TOTALS, constant_sum, row_sums
-from evo.readers.labels import class_key
-from evo.readers.names import is_taxon, match_markers, short_names
-
-PROFILES = ("metaphlan", "bracken", "kraken2", "biom")  # these list only what they found
-_SHARES = ("relative_abundance", "counts")
-_FOLD_OFF = 30  # percent against fraction is 100; a panel's markers hardly all move this far
+from evo.readers.dataset import Request
+from evo.readers.kinds import SHARE_KINDS, row_sums
+from evo.readers.labels import codes_of_classes
+from evo.readers.names import has_rank, lineage, match_markers, short_names
+from evo.readers.ranks import depth
+from evo.readers.scales import check_levels, is_broad, is_profile, on_scale
 
 
 def read_for_model(data: Data, model: Model, *, labelled: bool = False, **options: Any) -> Cohort:
@@ -28,7 +28,7 @@ def read_for_model(data: Data, model: Model, *, labelled: bool = False, **option
     data : path, sequence of paths, or DataFrame
     model : Model
     labelled : bool
-        Whether to read labels too, in the order of the model's classes.
+        Whether to read labels too, as the model's classes. One class alone will do.
     **options
         The fields of `ReadOptions`. The model supplies the kind and the reference markers.
 
@@ -36,25 +36,47 @@ def read_for_model(data: Data, model: Model, *, labelled: bool = False, **option
     -------
     Cohort
     """
-    settings = ReadOptions.checked(options).model_copy(update={"reference": ()})
-    needed = [*model.markers, *model.measurement.reference]
-    known = [*needed, *short_names(needed).values()]
-    dataset, sources = read_dataset(data, settings, labelled, known)
-    if settings.kind is None and dataset.kind is None:
-        settings = settings.model_copy(update={"kind": model.measurement.kind})
-    if labelled and len(model.classes) == 2 and not (settings.positive or settings.negative):
-        negative, positive = (tuple(name.split(" + ")) for name in model.classes)
-        present = {class_key(cell) for cells in dataset.columns.values() for cell in set(cells)}
-        sides = [tuple(n for n in side if class_key(n) in present) for side in (negative, positive)]
-        if all(sides):
-            settings = settings.model_copy(update={"negative": sides[0], "positive": sides[1]})
-    cohort = build_cohort(dataset, sources, settings, labelled)
-    if not labelled:
-        cohort = replace(cohort, notes=tuple(n for n in cohort.notes if "--subject" not in n))
+    classes = model.classes if labelled else ()
+    cohort = _read(data, model.measurement, _needed(model), classes, ReadOptions.checked(options))
     try:
         return align(cohort, model)
     except InputError as error:
-        raise InputError(f"{dataset.name}: {error}") from None
+        raise InputError(f"{next(iter(cohort.sources), 'the table')}: {error}") from None
+
+
+def read_like(data: Data, cohort: Cohort, **options: Any) -> Cohort:
+    """Read a labelled test set before there is a model; `align` then fits it to each model.
+
+    The options may be those that `cohort` was read with: a subject or study column that the test
+    set lacks is no error, and a format that names its own kind keeps it.
+    """
+    settings = ReadOptions.checked(options).model_copy(update={"kind": None})
+    return _read(data, cohort.measurement, list(cohort.markers), cohort.classes, settings)
+
+
+def _read(
+    data: Data,
+    trained: Measurement,
+    markers: list[str],
+    classes: tuple[str, ...],
+    options: ReadOptions,
+) -> Cohort:
+    kept = {
+        name: getattr(options, name) or getattr(trained, name, None) for name in ("gaps", "rank")
+    }
+    options = options.model_copy(update={**kept, "reference": ()})
+    request = Request(markers=frozenset(markers), assays=getattr(trained, "assays", ()))
+    dataset, sources = read_dataset(data, options, bool(classes), request)
+
+    def there(name: str | None) -> bool:
+        return headers.find(list(dataset.columns), headers.spellings(name or "")) is not None
+
+    settled = {
+        "kind": options.kind or dataset.kind or trained.kind,
+        "subject": options.subject if all(map(there, options.subject)) else (),
+        "study": options.study if there(options.study) else None,
+    }
+    return build_cohort(dataset, sources, options.model_copy(update=settled), False, classes)
 
 
 def align(cohort: Cohort, model: Model) -> Cohort:
@@ -65,18 +87,20 @@ def align(cohort: Cohort, model: Model) -> Cohort:
     InputError
         If a marker is absent and cannot be taken as zero, or the scale cannot be matched for sure.
     """
-    cohort = _on_scale(_renamed(cohort, model), model)
-    cohort = _with_absent(cohort, model)
-    cohort = _with_classes(replace(cohort, measurement=model.measurement), model)
-    return replace(cohort, notes=(*cohort.notes, *_check_levels(cohort, model)))
+    cohort = _renamed(cohort, model)
+    absent = _absent(cohort, model)
+    cohort, certain = on_scale(cohort, model)
+    if absent:
+        cohort = _with_zeros(cohort, absent, model)
+    cohort = replace(cohort, measurement=model.measurement)
+    if cohort.labels.size and cohort.classes != model.classes:
+        codes = codes_of_classes(cohort.classes, model.classes)
+        cohort = replace(cohort, labels=codes[cohort.labels], classes=model.classes)
+    return replace(cohort, notes=(*cohort.notes, *check_levels(cohort, model, certain)))
 
 
 def _needed(model: Model) -> list[str]:
     return list(dict.fromkeys([*model.markers, *model.measurement.reference]))
-
-
-def _noting(cohort: Cohort, note: str, **changes: Any) -> Cohort:
-    return replace(cohort, notes=(*cohort.notes, note), **changes)
 
 
 def _renamed(cohort: Cohort, model: Model) -> Cohort:
@@ -84,143 +108,92 @@ def _renamed(cohort: Cohort, model: Model) -> Cohort:
     needed = set(_needed(model))
     names: dict[str, str] = {}
     for name, found in match_markers(_needed(model), cohort.markers).items():
-        found = [each for each in found if each == name or each not in needed]
-        if len(found) > 1 and len(needed) <= 64:
+        found = [each for each in found if each not in needed and _same_thing(name, each, cohort)]
+        if len(found) > 1:
             raise InputError(
                 f'the model\'s "{name}" may be {listing(found)}. Rename the right one.'
             )
-        if len(found) == 1 and found[0] != name:
+        if found:
             names.setdefault(found[0], name)
     if not names:
         return cohort
     old, new = next(iter(names.items()))
-    note = f'{len(names)} markers were matched despite spelling, as "{old}" to "{new}".'
-    return _noting(cohort, note, markers=tuple(names.get(name, name) for name in cohort.markers))
+    note = f'Markers matched despite their spelling: {len(names)}, such as "{old}" to "{new}".'
+    markers = tuple(names.get(name, name) for name in cohort.markers)
+    return replace(cohort, markers=markers, notes=(*cohort.notes, note))
 
 
-def _is_profile(cohort: Cohort) -> bool:
-    return all(part in PROFILES for part in cohort.format.split("+"))
+def _same_thing(wanted: str, found: str, cohort: Cohort) -> bool:
+    """A short name is not enough where ranks, genera or profilers differ."""
+    if not (has_rank(wanted) and has_rank(found)):
+        return "+" not in cohort.format or has_rank(wanted) == has_rank(found)
+    ours, theirs = _named_steps(wanted), _named_steps(found)
+    vague = any(word in ours[-1].casefold() for word in ("uncultured", "unclassified", "unknown"))
+    return ours == theirs or (depth(ours[-1]) == depth(theirs[-1]) and not vague)
 
 
-def _whole_numbers(values: Floats) -> bool:
-    return bool((values == np.floor(values)).all(where=np.isfinite(values)))
+def _named_steps(name: str) -> list[str]:
+    return [step for step in lineage(name) if step[3:].strip("_")] or [name]
 
 
-def _on_scale(cohort: Cohort, model: Model) -> Cohort:
-    trained = model.measurement
-    if trained.kind in _SHARES and cohort.kind in (*_SHARES, "unknown"):
-        return cohort if trained.reference else _as_shares(cohort, model)
-    if "unknown" not in (cohort.kind, trained.kind) and cohort.kind != trained.kind:
-        raise InputError(
-            f"the values are {cohort.kind}, but the model was trained on {trained.kind}. Measure "
-            "the samples as in training, or carry the model over with `evopanel calibrate`."
-        )
-    return cohort
-
-
-def _as_shares(cohort: Cohort, model: Model) -> Cohort:
-    """Shares convert between scales only when the whole that they are shares of is known."""
-    values, trained = cohort.values, model.measurement
-    whole = cohort.measurement.total if _is_profile(cohort) else constant_sum(values)
-    broad = _is_profile(cohort) or len(cohort.markers) >= min(
-        model.table_markers, max(0.1 * model.table_markers, 3 * len(model.markers), 20)
-    )
-    counted = _whole_numbers(values) and not whole and row_sums(values).max() > 102
-    if trained.kind == "counts":
-        if not broad and not whole:
-            raise InputError(
-                f"the table has {len(cohort.markers)} markers, and training had "
-                f"{model.table_markers}. Counts become shares of each sample's total, so give the "
-                "whole table, not the panel alone."
-            )
-        return cohort
-    if counted and (trained.total in (1, 100) or cohort.kind == "counts"):
-        if not broad or trained.total is None:
-            raise InputError(
-                "the values are counts, but the model was trained on relative abundances. Give the "
-                "whole table of counts, or shares on the training scale."
-            )
-        depth = row_sums(values)[:, None]
-        shares = trained.total * values / np.where(depth > 0, depth, np.nan)
-        return _noting(cohort, "Counts were turned into shares, as in training.", values=shares)
-    if trained.total is None:
-        return cohort
-    if whole is None and broad and cohort.measurement.total in TOTALS:
-        whole = cohort.measurement.total  # a filtered table: its largest sample still shows it
-    if whole and whole != trained.total:
-        note = f"Shares of {whole:,.0f} were turned into shares of {trained.total:,.0f}."
-        return _noting(cohort, note, values=values * (trained.total / whole))
-    if not whole and row_sums(values).max() > 1.02 * trained.total:
-        raise InputError(
-            f"a sample sums to {row_sums(values).max():g}, but the model was trained on shares of "
-            f"{trained.total:,.0f}. Put the values on that scale, or give whole profiles."
-        )
-    return cohort
-
-
-def _with_absent(cohort: Cohort, model: Model) -> Cohort:
-    """Add zeros for taxa that a complete profile does not list."""
+def _absent(cohort: Cohort, model: Model) -> list[str]:
+    """The model's taxa that a complete profile does not list. Any other lack is an error."""
     present = set(cohort.markers)
     absent = [name for name in _needed(model) if name not in present]
     if not absent:
-        return cohort
-    shown = listing(short_names(absent).values())
-    if model.measurement.kind not in _SHARES or not _is_complete(cohort, model):
+        return []
+    styles = {*map(_style, cohort.markers)}
+    shares = model.measurement.kind in SHARE_KINDS
+    foreign = [name for name in absent if _style(name) not in styles]
+    if shares and foreign and cohort.markers and _is_foreign(foreign, absent, cohort, model):
         raise InputError(
-            f"the model needs {shown}, which the data lacks. Add the column; if it was looked for "
-            "and not found, fill it with 0 or ND."
+            f"the model needs {listing(foreign, 2)}, but the data names its markers another way "
+            f"({listing(cohort.markers, 2)}). Use the profilers, database and --rank of training."
         )
-    if len(absent) == len(_needed(model)) and not _named_alike(absent, cohort.markers):
+    if not shares or not _is_complete(cohort, model, len(absent)):
         raise InputError(
-            f"the data has none of the model's markers ({shown}), and names its own differently "
-            f"({listing(cohort.markers, 2)}). Use the profiler, database and --rank of training."
+            f"the model needs {listing(absent)}, which the data lacks. Add the column, with 0 or "
+            "ND where it was looked for and not found, and NA where it was not measured."
+        )
+    return absent
+
+
+def _is_foreign(foreign: list[str], absent: list[str], cohort: Cohort, model: Model) -> bool:
+    """Whether the names are of another tool, or one profiler of several is lacking."""
+    lineages = {*map(has_rank, cohort.markers)}
+    return len(absent) == len(_needed(model)) or any(has_rank(n) not in lineages for n in foreign)
+
+
+def _style(name: str) -> str:
+    """What the names of one tool at one rank have in common."""
+    if has_rank(name):
+        return f"rank {depth(_named_steps(name)[-1])}"
+    stem = name.rstrip("0123456789")
+    if stem != name and " " not in name and not any(map(str.isdigit, stem)):
+        return stem.casefold()  # ASV12, msp_0003
+    return "words" if " " in name or "_" in name else "word"
+
+
+def _is_complete(cohort: Cohort, model: Model, absent: int) -> bool:
+    """Whether the samples account for everything, so that what is not listed was not found."""
+    if is_profile(cohort):
+        return True
+    if not is_broad(cohort, model) or len(cohort.markers) + absent == model.table_markers:
+        return False  # the training table, less a column
+    if cohort.format == "long":
+        return True
+    sums = row_sums(cohort.values) / (cohort.measurement.total or np.inf)
+    return bool(np.mean(np.abs(sums - 1) < 1e-3) >= 0.8)
+
+
+def _with_zeros(cohort: Cohort, absent: list[str], model: Model) -> Cohort:
+    shown = listing(short_names(absent).values())
+    note = f"Not listed, so taken as zero: {shown}."
+    if len(absent) == len(_needed(model)):
+        note = (
+            f"Warning: none of the model's markers is listed, so all were taken as zero: {shown}. "
+            "Check that the samples were profiled with the database of training."
         )
     values = np.hstack([cohort.values, np.zeros((len(cohort), len(absent)))])
-    level = "Warning: none of the model's markers is listed" * (len(absent) == len(_needed(model)))
-    note = f"{level or 'Not listed'}, so taken as zero: {shown}."
-    return _noting(cohort, note, values=values, markers=(*cohort.markers, *absent))
-
-
-def _is_complete(cohort: Cohort, model: Model) -> bool:
-    """Whether the samples account for everything, so that what is not listed was not found."""
-    if _is_profile(cohort):
-        return True
-    if model.measurement.kind == "counts":
-        return False  # counts have no sum to show that no column was lost
-    sums = row_sums(cohort.values) / (model.measurement.total or np.inf)
-    sums = sums[sums > 0]
-    return bool(sums.size) and bool(np.abs(sums - 1).max() < 1e-3)
-
-
-def _named_alike(wanted: list[str], markers: tuple[str, ...]) -> bool:
-    def style(name: str) -> tuple[object, ...]:
-        return (is_taxon(name), " " in name, any(map(str.isdigit, name[-1:])))
-
-    return bool({*map(style, wanted)} & {*map(style, markers)})
-
-
-def _with_classes(cohort: Cohort, model: Model) -> Cohort:
-    if not cohort.labels.size or cohort.classes == model.classes:
-        return cohort
-    known = {
-        class_key(part): at
-        for at, name in enumerate(model.classes)
-        for part in [name, *name.split(" + ")]
-    }
-    codes = [known.get(class_key(name.split(" + ")[0]), -1) for name in cohort.classes]
-    if len(codes) == len(model.classes) == 2 and codes != [1, 0] and -1 in codes:
-        codes = [0, 1]  # other names, whose sides the reader or the user has settled
-    if -1 in codes:
-        raise InputError(
-            f"the classes are {listing(cohort.classes)}, but the model's are "
-            f"{listing(model.classes)}. Use the same names, or give --positive and --negative."
-        )
-    return replace(cohort, labels=np.array(codes)[cohort.labels], classes=model.classes)
-
-
-def _check_levels(cohort: Cohort, model: Model) -> list[str]:
-    """Refuse samples whose markers are all far from training, in the same direction."""
-    levels = cohort.levels[:, cohort.columns(model.markers)]
-    blank = np.isnan(levels).all(axis=1)
-    names = listing(np.array(cohort.samples)[blank])
-    return [f"Warning: no marker of the model has a value in {names}."] if blank.any() else []
+    markers = (*cohort.markers, *absent)
+    return replace(cohort, values=values, markers=markers, notes=(*cohort.notes, note))

@@ -49,6 +49,7 @@ def clean(cell: str) -> str:
     return " ".join(restore(cell.strip()).split())
 
 
+@lru_cache(maxsize=2**16)
 def fold(name: str) -> str:
     """A header without case or punctuation: "Sample ID" and "#sample_id" agree."""
     return re.sub(r"[\W_]+", "", name.casefold())
@@ -69,6 +70,8 @@ def as_cell(value: object) -> str:
 @lru_cache(maxsize=4096)
 def number(cell: str, decimal: str = ".") -> float | None:
     """A cell's value: NaN if empty, `NOT_DETECTED`, `FAILED`, or None if it is text."""
+    if cell.replace(decimal, "", 1).isdecimal() and len(cell) < 300:
+        return float(cell.replace(",", "."))
     text = clean(cell).casefold().replace("−", "-")
     if text in GAPS:
         return GAPS[text]
@@ -86,7 +89,7 @@ def decimal_mark(name: str, rows: Iterable[Sequence[str]], delimiter: str) -> st
     sure: Counter[str] = Counter()
     unsure: dict[str, str] = {}
     whole = False
-    for cell in (cell.strip().lower() for row in rows for cell in row[1:]):
+    for cell in (cell.strip().lower() for row in rows for cell in dict.fromkeys(row[1:])):
         if cell.isdigit():
             whole = whole or (len(cell) < 4 and cell not in "01")
             continue

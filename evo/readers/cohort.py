@@ -18,10 +18,11 @@ from evo.readers import headers, leaks
 from evo.readers.cells import fold, is_blank, number
 from evo.readers.dataset import Dataset, Request
 from evo.readers.files import Source, find_files
-from evo.readers.formats import read_files, read_grid
+from evo.readers.formats import read_files, read_frame
 from evo.readers.grids import FrameGrid
 from evo.readers.kinds import settle_kind
-from evo.readers.labels import read_labels, unify
+from evo.readers.labels import known_labels, read_labels, unify
+from evo.readers.merge import PROFILERS
 from evo.readers.names import find_markers
 from evo.readers.sample_sheet import join_sheet, read_sample_sheet
 
@@ -61,23 +62,22 @@ def read_cohort(data: Data, *, labelled: bool = True, **options: Any) -> Cohort:
 
 
 def read_dataset(
-    data: Data, options: ReadOptions, labelled: bool, markers: Sequence[str] = ()
+    data: Data, options: ReadOptions, labelled: bool, request: Request | None = None
 ) -> tuple[Dataset, dict[str, str]]:
     """The data joined to its sample sheet, and the checksum of each file."""
     sheet = read_sample_sheet(options.metadata, options) if options.metadata else None
-    known = frozenset(map(str.casefold, markers))
-    request = Request(options, sheet.cells() if sheet else frozenset(), known)
+    known = sheet.cells() if sheet else frozenset()
+    request = replace(request or Request(), options=options, samples=known)
     if isinstance(data, str | os.PathLike):
         data = [data]
     if isinstance(data, Sequence):
-        files = find_files(map(os.fspath, data), but=options.metadata)
+        files = find_files([os.fspath(path) for path in data], but=options.metadata)
         dataset = read_files(files, request)
     elif hasattr(data, "iloc") and data.ndim == 2:
         files = []
-        dataset = read_grid(FrameGrid("the table", data, "dataframe", options.decimal), request)
+        dataset = read_frame(FrameGrid("the table", data, "dataframe", options.decimal), request)
     else:
         raise InputError(f"cannot read a {type(data).__name__}. Give paths or a DataFrame.")
-    leaks.check_unique(dataset)
     if sheet and options.metadata:
         dataset = join_sheet(dataset, sheet, options, drop=labelled)
         files.append(options.metadata)
@@ -87,32 +87,43 @@ def read_dataset(
 
 
 def build_cohort(
-    dataset: Dataset, sources: dict[str, str], options: ReadOptions, labelled: bool
+    dataset: Dataset,
+    sources: dict[str, str],
+    options: ReadOptions,
+    training: bool,
+    classes: tuple[str, ...] = (),
 ) -> Cohort:
-    """Give the columns their roles, settle the kind, and check what could flatter a result."""
+    """Give the columns their roles and settle the kind.
+
+    For `training`, labels are needed and whatever could flatter a result is checked. Otherwise
+    labels are read only if the `classes` of a model are given.
+    """
     dataset = _without_non_markers(dataset, options)
     labels: Ints = np.empty(0, np.int64)
-    classes: tuple[str, ...] = ()
-    label = _label_column(dataset, options) if labelled else None
+    label = _label_column(dataset, options) if training or classes else None
     if label:
-        dataset, labels, classes = _with_labels(dataset, label, options)
-    if not dataset.markers or not len(dataset.samples):
+        dataset, labels, classes = _with_labels(dataset, label, options, classes)
+    if not dataset.markers and dataset.format not in PROFILERS:
         raise InputError(
             f"{dataset.name}: no marker is left: no column of numbers, or none without another "
             f"role. Check the file and --ignore. {' '.join(dataset.notes)}".strip()
         )
-    dataset = settle_kind(dataset, options, ask=labelled)
+    dataset = settle_kind(dataset, options, ask=training)
     subject = _role(dataset, options.subject, "subject")
     study = _role(dataset, (options.study,) if options.study else (), "study")
     covariates = _role(dataset, options.covariates, "covariates")
+    if label in [*subject, *study, *covariates]:
+        raise InputError(
+            f'"{label}" is the label, so it can have no other role. Check the options.'
+        )
     taken = {label or "", *subject, *study}
-    subjects = _subjects(dataset, subject, labelled)
-    question = "" if subject else leaks.unexplained_repeats(dataset, options, {*taken, *covariates})
-    if question and labelled:
-        raise InputError(f"{dataset.name}: {question}")
-    if question:
-        dataset = dataset.noting(f"Warning: {question}.")
-    if labelled:
+    subjects = _subjects(dataset, subject, training)
+    if label and not subject:
+        question = leaks.unexplained_repeats(dataset, options, {*taken, *covariates})
+        if question and training:
+            raise InputError(f"{options.metadata or dataset.name}: {question}")
+        dataset = dataset.noting(f"Warning: {question}.") if question else dataset
+    if training:
         leaks.check_copies(dataset, subjects)
         dataset = dataset.noting(*leaks.giveaways(dataset, labels))
     cohort = Cohort(
@@ -123,11 +134,18 @@ def build_cohort(
             kind=dataset.kind or "unknown",
             reference=find_markers(options.reference, dataset.markers),
             total=dataset.total,
+            **{
+                k: v
+                for k, v in dict(
+                    assays=dataset.assays, gaps=options.gaps, rank=options.rank
+                ).items()
+                if k in Measurement.model_fields
+            },
         ),
         labels=labels,
         classes=classes,
         subjects=subjects,
-        studies=tuple(_filled(dataset, study[0], labelled)) if study else (),
+        studies=tuple(_filled(dataset, study[0], training)) if study else (),
         metadata={
             name: _typed(cells)
             for name, cells in dataset.columns.items()
@@ -138,8 +156,6 @@ def build_cohort(
         sources=sources,
         notes=tuple(dict.fromkeys(dataset.notes)),
     )
-    if label in covariates:
-        raise InputError(f'"{label}" is the label, so it cannot be one of --covariates.')
     return replace(cohort, notes=(*cohort.notes, *_unusable_samples(cohort)))
 
 
@@ -180,11 +196,14 @@ def _label_column(dataset: Dataset, options: ReadOptions) -> str:
 
 
 def _with_labels(
-    dataset: Dataset, label: str, options: ReadOptions
+    dataset: Dataset, label: str, options: ReadOptions, known: tuple[str, ...]
 ) -> tuple[Dataset, Ints, tuple[str, ...]]:
     cells = unify(dataset.columns[label])
     place = f'{options.metadata or dataset.name}: column "{label}"'
-    labels, classes = read_labels(place, cells, options)
+    if known:
+        labels, classes = known_labels(place, cells, known, options), known
+    else:
+        labels, classes = read_labels(place, cells, options)
     if blank := [sample for sample, cell in zip(dataset.samples, cells, strict=True) if not cell]:
         dataset = dataset.noting(f"Warning: left out for want of a label: {listing(blank, 20)}.")
     kept = labels >= 0
@@ -193,6 +212,8 @@ def _with_labels(
     ):
         sizes = ", ".join(f"{name} {size}" for name, size in others.items())
         dataset = dataset.noting(f"Left out as neither cases nor controls: {sizes}.")
+    if known:
+        return dataset.keep_samples(kept), labels[kept], classes
     unpooled = np.unique(np.array(cells)[kept], return_inverse=True)[1]
     labellings = [labels[kept], unpooled] if unpooled.max() >= len(classes) else [unpooled]
     dataset = leaks.without_label_copies(dataset.keep_samples(kept), *labellings)

@@ -17,7 +17,8 @@ class Request:
 
     options: ReadOptions = field(default_factory=ReadOptions)
     samples: frozenset[str] = frozenset()  # every cell of the sample sheet, casefolded
-    markers: frozenset[str] = frozenset()  # a model's markers, casefolded
+    markers: frozenset[str] = frozenset()  # a model's markers
+    assays: tuple[str, ...] = ()  # a model's `Measurement.assays`
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,11 @@ class Dataset:
     notes: list[str] = field(default_factory=list)
     open_gaps: bool = False  # whether NaN may mean not detected, as in a table
     numbered: bool = False  # whether the sample ids are made up from row numbers
+    ids: dict[str, str] = field(default_factory=dict)  # a taxon's NCBI id, an assay's protein
+    detected: dict[str, float] = field(default_factory=dict)  # an assay's values above its LOD
+    assays: tuple[str, ...] = ()
+    only_in_data: tuple[str, ...] = ()
+    only_in_sheet: tuple[str, ...] = ()
 
     def noting(self, *notes: str) -> Self:
         """With more notes."""

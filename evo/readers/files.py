@@ -16,6 +16,7 @@ from evo.core.errors import InputError
 from evo.readers import limits
 
 _NOT_DATA = (".md", ".json", ".log", ".html", ".pdf", ".png", ".xsd", ".bz2", ".sam", ".md5")
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06", b"PK\x07\x08")  # CFX starts with the mark of a split archive
 _DAMAGE = (EOFError, zlib.error, zipfile.BadZipFile, gzip.BadGzipFile, NotImplementedError)
 
 
@@ -35,7 +36,11 @@ class Source:
         try:
             with self.path.open("rb") as file:
                 stream = self._gunzipped(file)
-                yield zipfile.ZipFile(stream).open(self.member) if self.member else stream
+                if self.member:
+                    with zipfile.ZipFile(stream) as archive, archive.open(self.member) as member:
+                        yield member
+                else:
+                    yield stream
         except _DAMAGE:
             raise damaged(self) from None
         except OSError as error:
@@ -64,9 +69,7 @@ class Source:
     @cached_property
     def members(self) -> dict[str, int]:
         """The expanded size of each file in a zip file; empty for any other file."""
-        if self.member or not self.start.startswith(b"PK"):
-            return {}
-        if self.start[2:4] not in (b"\x03\x04", b"\x05\x06"):
+        if self.member or not self.start.startswith(_ZIP):
             return {}
         with self.open() as file:
             entries = zipfile.ZipFile(file).infolist()

@@ -1,19 +1,164 @@
 """Telling formats apart, and reading any set of files into one dataset."""
 
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from evo.core.errors import InputError, listing
+from evo.readers import headers
+from evo.readers.biom import is_biom, read_biom
+from evo.readers.cells import number
 from evo.readers.dataset import Dataset, Request
-from evo.readers.files import Source
-from evo.readers.grids import Grid, open_grids
+from evo.readers.files import Source, damaged, is_data
+from evo.readers.grids import Grid, is_workbook, open_grids
+from evo.readers.leaks import check_unique
+from evo.readers.long import read_long
+from evo.readers.merge import PROFILERS, merge
+from evo.readers.olink import one_assay_per_protein, read_olink_long, read_olink_wide
+from evo.readers.plates import combine, read_plate
+from evo.readers.profiles import read_bracken, read_kraken, read_metaphlan
+from evo.readers.ranks import one_rank
+from evo.readers.rdml import rdml_document, read_rdml
+from evo.readers.wells import Well
 from evo.readers.wide import read_wide
 
-
-def read_grid(grid: Grid, request: Request) -> Dataset:
-    """Read one grid."""
-    return read_wide(grid, request)
+# Each returns None for a grid that is not its own. What none claims is a wide table.
+_READERS: tuple[Callable[[Grid, Request], Dataset | None], ...] = (
+    read_metaphlan,
+    read_kraken,
+    read_bracken,
+    read_olink_wide,
+    read_olink_long,
+    read_long,
+)
+Plate = tuple[str, list[Well]]
 
 
 def read_files(paths: Sequence[Path], request: Request) -> Dataset:
-    """Read files."""
-    return read_grid(open_grids(Source(paths[0]), request.options.decimal)[0], request)
+    """Read and join files of any format."""
+    name = str(paths[0]) + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
+    found = [(source, _read(source, request)) for path in paths for source in _unpacked(path)]
+    parts = _named_apart([(source, each) for source, each in found if isinstance(each, Dataset)])
+    if plates := [each for _, each in found if isinstance(each, tuple)]:
+        formats = "+".join(dict.fromkeys(format for format, _ in plates))
+        parts.append(combine(name, formats, [well for _, wells in plates for well in wells]))
+    return _finish(name, parts, request)
+
+
+def read_frame(grid: Grid, request: Request) -> Dataset:
+    """Read a DataFrame."""
+    found = _read_grids([grid], request)
+    part = found if isinstance(found, Dataset) else combine(grid.name, *found)
+    return _finish(grid.name, [part], request)
+
+
+def _finish(name: str, parts: list[Dataset], request: Request) -> Dataset:
+    for part in parts:
+        check_unique(part)
+    dataset = merge(name, parts, request)
+    if dataset.format in PROFILERS and not dataset.markers and not request.markers:
+        raise InputError(
+            f"{name}: nothing was classified at the rank of {request.options.rank or 'species'}. "
+            "Give it together with other profiles, or try another --rank."
+        )
+    return one_assay_per_protein(dataset, request) if dataset.format == "olink" else dataset
+
+
+def _unpacked(path: Path) -> Iterator[Source]:
+    """The file, or the data files in it if it is a plain archive."""
+    source = Source(path)
+    if not source.members or is_workbook(source) or rdml_document(source):
+        yield source
+        return
+    members = [Source(path, name) for name in sorted(source.members) if is_data(name)]
+    if not members:
+        raise InputError(
+            f"{path}: the archive holds no data files. Check that it is the right one."
+        )
+    sums = [name for name in source.members if "checksum" in name.casefold()]
+    if len(members) == len(sums) == 1:
+        stated = re.search(rb"\b([0-9a-f]{32}){1,2}\b", Source(path, sums[0]).start.lower())
+        algorithm = "md5" if stated and len(stated[0]) == 32 else "sha256"
+        if stated and members[0].checksum(algorithm) != stated[0].decode():
+            raise damaged(path, "its checksum does not match")
+    yield from members
+
+
+def _read(source: Source, request: Request) -> Dataset | Plate:
+    if document := rdml_document(source):
+        return "rdml", read_rdml(document)
+    if is_biom(source):
+        return read_biom(source, request)
+    if source.start.lstrip().startswith((b"<?xml", b"<!DOCTYPE", b"<html")):
+        raise InputError(f"{source}: is XML or HTML, but not RDML. Save the table as CSV or .xlsx.")
+    if re.match(rb"[>@].*\r?\n[ACGTUNacgtun]{20}", source.start):
+        raise InputError(
+            f"{source}: holds sequences, not measurements. Profile reads first, with MetaPhlAn or "
+            "Kraken2; reference sequences go to `evopanel export`."
+        )
+    return _read_grids(open_grids(source, request.options.decimal), request)
+
+
+def _read_grids(grids: list[Grid], request: Request) -> Dataset | Plate:
+    options = request.options
+    if options.sheet and grids[0].title:
+        titles = [grid.title for grid in grids]
+        grids = [
+            grids[titles.index(headers.named(grids[0].file, titles, options.sheet, "--sheet"))]
+        ]
+    if not options.long and (plate := read_plate(grids, options)):
+        return plate
+    grid = _data_sheet(grids)
+    for reader in _READERS:
+        if dataset := reader(grid, request):
+            break
+    else:
+        dataset = read_wide(grid, request)
+    if dataset.open_gaps:
+        dataset = one_rank(dataset, options)
+    if len(grids) > 1:
+        dataset = dataset.noting(f'Sheet "{grid.title}" was read; --sheet chooses another.')
+    if not grid.ends_cleanly:
+        dataset = dataset.noting(
+            "A last line has no line break; if it was cut short, so is its value."
+        )
+    return dataset
+
+
+def _data_sheet(grids: list[Grid]) -> Grid:
+    """The one sheet that holds far more numbers than any other."""
+    if len(grids) == 1:
+        return grids[0]
+    counts = [
+        sum(any(map(str.isdigit, cell)) and number(cell) is not None for r in g.head for cell in r)
+        for g in grids
+    ]
+    rivals = [grid for grid, count in zip(grids, counts, strict=True) if 3 * count >= max(counts)]
+    if len(rivals) > 1:
+        raise InputError(
+            f"{grids[0].file}: sheets {listing(grid.title for grid in rivals)} could each be the "
+            "data. Name one with --sheet."
+        )
+    return rivals[0]
+
+
+def _named_apart(found: list[tuple[Source, Dataset]]) -> list[Dataset]:
+    """Profiles with one file name, as in S1/profile.txt and S2/profile.txt, take their folder's."""
+
+    def path(source: Source) -> Path:
+        return Path(source.member) if source.member else source.path.absolute()
+
+    uses = Counter(path(source).name for source, _ in found)
+    alike = len(found) > 1 and min(uses.values()) > 1 and len(uses) <= len(PROFILERS)
+    folders = Counter(path(source).parent for source, _ in found)
+    alike = alike and len({dataset.format for _, dataset in found}) == len(uses) == max(
+        folders.values()
+    )
+    return [
+        replace(dataset, samples=[path(source).parent.name])
+        if alike and dataset.format in PROFILERS and len(dataset.samples) == 1
+        else dataset
+        for source, dataset in found
+    ]

@@ -2,12 +2,17 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice, pairwise
+from math import inf
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from evo.core.errors import InputError
 from evo.readers import limits
@@ -18,6 +23,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Row = list[str]
+
+
+class Packed(Row):
+    """A long row whose middle, most likely all numbers, is left as one cell to parse in bulk."""
+
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _HEAD_ROWS, _HEAD_CELLS = 2_000, 60_000
 
 
@@ -26,6 +38,9 @@ class Grid:
 
     format = "table"
     delimiter = ""
+    file = ""  # the name of the file, without its folder
+    title = ""  # the name of the sheet, in a workbook
+    ends_cleanly = True  # known once the last row is read
 
     def __init__(self, name: str, decimal: str | None = None) -> None:
         self.name = name
@@ -64,7 +79,7 @@ class Grid:
         wide = [at for at, count in enumerate(filled) if count >= 0.6 * widest]
         if widest == 2 and filled[0] == 1 and self.head[0][0] == "":
             return 0
-        for at, below in zip(wide, wide[1:], strict=False):
+        for at, below in pairwise(wide):
             names = all(number(cell) is None for cell in self.head[below] if cell.strip())
             if filled[at] >= filled[below] or not names or not self.head[at][0].strip():
                 return at
@@ -85,6 +100,9 @@ class Grid:
         """The rows below the header, numbered as in a spreadsheet, each of the header's length."""
         width = len(self.header)
         for line, row in islice(enumerate(self.rows(), 1), self.header_row + 1, None):
+            if isinstance(row, Packed):
+                yield line, row
+                continue
             if not any(map(str.strip, row)):
                 continue
             if _is_remark(row, width):
@@ -110,21 +128,22 @@ class TextGrid(Grid):
     """Delimited text."""
 
     def __init__(self, source: Source, decimal: str | None = None) -> None:
-        from bs4.dammit import UnicodeDammit
+        from charset_normalizer import from_bytes
 
         super().__init__(str(source), decimal)
         self._source = source
         with source.open() as file:
             start = file.read(2**21) + file.readline(2**21)
         padded = start + b"\0" * (len(start) % 2)  # the cut may fall inside a UTF-16 line break
-        decoded = UnicodeDammit(padded, user_encodings=["utf-8", "windows-1252"])
-        self._encoding = decoded.original_encoding
-        text = (decoded.unicode_markup or "").removesuffix("\0")
-        if "\0" in text:
+        decoded = from_bytes(padded, cp_isolation=_ENCODINGS, threshold=inf).best()
+        text = str(decoded).removesuffix("\0")
+        if decoded is None or "\0" in text:
             raise InputError(f"{source}: not text, nor a format that evopanel reads. Save as CSV.")
+        self._encoding = decoded.encoding
         self.delimiter = _delimiter(text)
+        self.is_large = len(start) >= 2**21
+        self.edges: tuple[int, int] | None = None  # if set, rows are `Packed` between these columns
         self.format = "tsv" if self.delimiter == "\t" else "csv"
-        self.ends_cleanly = True
 
     def _lines(self, file: io.TextIOWrapper) -> Iterator[str]:
         line = file.readline(limits.LINE_BYTES + 1).removeprefix("\ufeff")
@@ -138,13 +157,28 @@ class TextGrid(Grid):
         """Every row from the first, blank ones too."""
         with self._source.open() as file:
             lines = self._lines(io.TextIOWrapper(file, self._encoding, newline=""))
-            reader = _reader(lines, self.delimiter)
+            reader = self._packed(lines) if self.edges else _reader(lines, self.delimiter)
             try:
                 yield from reader
             except csv.Error as error:
                 raise damaged(self.name, f"{error}; look for an unclosed quote") from None
             except UnicodeError:
                 raise InputError(f"{self.name}: mixes text encodings. Save it as UTF-8.") from None
+
+    def _packed(self, lines: Iterator[str]) -> Iterator[Row]:
+        assert self.edges
+        (start, stop), width, mark = self.edges, len(self.header), self.delimiter
+        for line in lines:
+            *lead, rest = line.rstrip("\r\n").split(mark, start)
+            middle, *tail = rest.rsplit(mark, width - stop)
+            edges = [*lead, *tail]
+            whole = middle.count(mark) == stop - start - 1 and len(edges) == width - stop + start
+            quoted = '"' in middle or any(cell.count('"') % 2 for cell in edges)
+            if whole and not quoted and lead[0].strip() and not line.startswith("#"):
+                cells = next(_reader([mark.join(edges)], mark))
+                yield Packed([*cells[:start], middle, *cells[start:]])
+            else:
+                yield next(_reader(chain([line], lines), mark))
 
 
 def _reader(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
@@ -215,7 +249,7 @@ class FrameGrid(Grid):
         yield [as_cell(name) for name in self.frame.columns]
         step = max(12, _HEAD_CELLS // self.frame.shape[1])
         for start in range(0, len(self.frame), step):
-            cells = self.frame.iloc[start : start + step].to_numpy(dtype=object, na_value=None)
+            cells = self.frame.iloc[start : start + step].to_numpy(dtype=object, na_value=np.nan)
             yield from ([as_cell(cell) for cell in row] for row in cells.tolist())
 
 
@@ -232,11 +266,36 @@ def parsing(source: object) -> Iterator[None]:
 
 def open_grids(source: Source, decimal: str | None = None) -> list[Grid]:
     """The grid of a file, or of each sheet that is not empty."""
+    grids: list[Grid]
     if source.start.startswith(b"PAR1"):
-        return [_parquet(source, decimal)]
-    if source.start.startswith((b"\xd0\xcf\x11\xe0", b"PK\x03\x04")):
-        return _workbook(source, decimal)
-    return [TextGrid(source, decimal)]
+        grids = [_parquet(source, decimal)]
+    elif is_workbook(source):
+        grids = _workbook(source, decimal)
+    elif source.start.startswith(b"PK\x03\x04"):
+        raise InputError(f"{source}: is an archive where a table should be. Unpack it first.")
+    else:
+        grids = [TextGrid(source, decimal)]
+    for grid in grids:
+        grid.file = Path(source.member or source.path).name
+    return grids
+
+
+def is_workbook(source: Source) -> bool:
+    """Whether a file is a workbook of Excel, old or new, or of LibreOffice."""
+    parts = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+    return source.start.startswith(b"\xd0\xcf\x11\xe0") or bool(parts & set(source.members))
+
+
+def _check_extent(source: Source) -> None:
+    """One far cell in a tiny file would make the library lay out all the cells before it."""
+    for name in (name for name in source.members if re.fullmatch(r"xl/worksheets/[^/]+", name)):
+        limits.check(str(source), source.members[name], limits.XML_BYTES, "bytes of XML")
+        xml = Source(source.path, name).read(limits.XML_BYTES)
+        filled = re.findall(rb'c r="([A-Z]+)(\d+)"[^>]*(?<!/)>', xml)
+        letters = max({each for each, _ in filled}, key=lambda each: (len(each), each), default=b"")
+        columns = sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1]))
+        rows = max((int(each) for _, each in filled), default=0)
+        limits.check(str(source), rows * columns, limits.WORKBOOK_CELLS, "cells in a sheet")
 
 
 def _parquet(source: Source, decimal: str | None) -> Grid:
@@ -254,9 +313,10 @@ def _workbook(source: Source, decimal: str | None) -> list[Grid]:
 
     grids: list[Grid] = []
     with parsing(source):
+        _check_extent(source)
         book = CalamineWorkbook.from_filelike(io.BytesIO(source.read(limits.ARCHIVE_BYTES)))
         for title in book.sheet_names:
-            sheet = book.get_sheet_by_name(title)
+            sheet = book.get_sheet_by_name(title, load_merged_cells=False)
             if sheet.end is not None:
                 size = (sheet.end[0] + 1) * (sheet.end[1] + 1)
                 limits.check(str(source), size, limits.WORKBOOK_CELLS, "cells in a sheet")

@@ -20,6 +20,7 @@ MARKER = (
     *("features", "featureid", "biomarker", "variable", "detector", "probe", "compound"),
     *("taxonomy", "lineage", "classification"),
 )
+CQ = ("cq", "ct", "cт", "cp", "crt", "cqvalue", "ctvalue")  # one has a Cyrillic т, as exported
 ROLES = ("label", "subject", "study")
 _PERSON = re.compile(
     r"(meta)?(host)?(patient|subject|subj|participant|person|donor|individual|volunteer|animal"
@@ -39,11 +40,16 @@ def find(names: Sequence[str], wanted: Iterable[str]) -> int | None:
     return next((folded.index(name) for name in wanted if name in folded), None)
 
 
+def spellings(name: str) -> list[str]:
+    """The folded names of the columns that an option may mean."""
+    return [fold(name), f"meta{fold(name)}"]
+
+
 def named(source: str, names: Sequence[str], wanted: str, flag: str) -> str:
     """The column that an option names, in any case, with or without `meta_`."""
     if wanted in names:
         return wanted
-    at = find(names, [fold(wanted), f"meta{fold(wanted)}"])
+    at = find(names, spellings(wanted))
     if at is None:
         hint = suggestion(wanted, names) or f" The columns are {listing(names, 12)}."
         raise InputError(f'{source}: there is no column "{wanted}" for {flag}.{hint}')
@@ -95,7 +101,10 @@ def counts_up(values: Floats) -> bool:
     steps = np.diff(values)
     if len(distinct) == len(values):
         span = distinct[-1] - distinct[0] + 1
-        return bool(span == len(values) or (len(values) >= 12 and np.median(steps) == 1))
+        shuffled = span == len(values) >= 15
+        return bool(
+            shuffled or (steps == 1).all() or (len(steps) > 10 and np.mean(steps == 1) > 0.7)
+        )
     repeats = np.unique(values, return_counts=True)[1]
     unbroken = distinct[-1] - distinct[0] + 1 == len(distinct)
     in_order = np.isin(steps, (0, 1)).all() and repeats.max() <= 12

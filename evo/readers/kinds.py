@@ -7,13 +7,13 @@ import numpy as np
 from evo.core.errors import InputError
 from evo.core.measurement import AMOUNT_KINDS, NOT_DETECTED, Kind
 from evo.core.read_options import ReadOptions
-from evo.core.types import Floats
+from evo.core.types import Bools, Floats
 from evo.readers.cells import FAILED
 from evo.readers.dataset import Dataset
 from evo.readers.names import is_taxon
 
 TOTALS = (1.0, 100.0, 1e6)
-_SHARES = ("relative_abundance", "counts")
+SHARE_KINDS = ("relative_abundance", "counts")
 
 
 def row_sums(values: Floats) -> Floats:
@@ -45,7 +45,7 @@ def settle_kind(dataset: Dataset, options: ReadOptions, *, ask: bool) -> Dataset
     _check_range(dataset)
     if kind != "relative_abundance":
         return replace(dataset, total=None)
-    return replace(dataset, total=dataset.total or _total(dataset.values))
+    return replace(dataset, total=dataset.total or likely_total(dataset.values))
 
 
 def _overruled(dataset: Dataset, options: ReadOptions) -> Dataset:
@@ -60,9 +60,9 @@ def _overruled(dataset: Dataset, options: ReadOptions) -> Dataset:
     )
 
 
-def _total(values: Floats) -> float | None:
+def likely_total(values: Floats) -> float | None:
     """The whole of shares that may have been filtered; None if the values leave it open."""
-    largest = row_sums(values).max()
+    largest = row_sums(values).max(initial=0)
     fits = [total for total in TOTALS if 0.3 * total <= largest <= 1.02 * total]
     return fits[0] if fits else None
 
@@ -105,20 +105,28 @@ def _like_cq(seen: Floats) -> bool:
     return bool(seen.size and seen.min() >= 3 and seen.max() <= 50 and 15 <= np.median(seen) <= 40)
 
 
+def placeholder_cq(values: Floats) -> Bools:
+    """The numbers that software writes for no Cq. Among ΔCq, zero and -1 are real."""
+    placeholders = np.isin(values, (0, -1, 99, 999))
+    return placeholders & _like_cq(values[np.isfinite(values) & ~placeholders])
+
+
 def _settle_gaps(dataset: Dataset, options: ReadOptions) -> Dataset:
-    values = dataset.values
-    if dataset.kind == "cq":
-        placeholders = np.isin(values, (0, -1, 99, 999))
-        if placeholders.any() and _like_cq(values[np.isfinite(values) & ~placeholders]):
-            values[placeholders] = NOT_DETECTED
-            count = placeholders.sum()
-            dataset = dataset.noting(f"{count:,} Cq of 0, -1, 99 or 999 mean not detected.")
+    if np.isfinite(dataset.values).all() and dataset.kind != "cq":
+        return dataset
+    values = dataset.values.copy()
+    dataset = replace(dataset, values=values)
+    if dataset.kind == "cq" and (placeholders := placeholder_cq(values)).any():
+        values[placeholders] = NOT_DETECTED
+        dataset = dataset.noting(
+            f"{placeholders.sum():,} Cq of 0, -1, 99 or 999 mean not detected."
+        )
     gaps = np.isnan(values)
     if dataset.open_gaps and gaps.any():
         meaning = options.gaps or _meaning_of_gaps(dataset)
         if meaning == "undetected":
             gaps &= ~gaps.all(axis=1, keepdims=True)  # a sample with no value at all was not run
-            values[gaps] = 0 if dataset.kind in _SHARES else NOT_DETECTED
+            values[gaps] = 0 if dataset.kind in SHARE_KINDS else NOT_DETECTED
             note = "mean not detected; if they were not measured, give --gaps missing"
         else:
             note = "are missing values; if they mean too little to detect, give --gaps undetected"
@@ -132,7 +140,7 @@ def _meaning_of_gaps(dataset: Dataset) -> str:
     values = dataset.values
     if dataset.kind == "cq" and not np.isneginf(values).any():
         return "undetected"
-    return "undetected" if dataset.kind in _SHARES and not (values <= 0).any() else "missing"
+    return "undetected" if dataset.kind in SHARE_KINDS and not (values <= 0).any() else "missing"
 
 
 def _check_range(dataset: Dataset) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evo.core.errors import InputError
+from evo.core.errors import InputError, listing
 from evo.core.read_options import ReadOptions
 from evo.core.types import Ints
 from evo.readers.cells import is_blank
@@ -57,6 +57,49 @@ def read_labels(place: str, cells: list[str], options: ReadOptions) -> tuple[Int
     code = {name: at for at, group in enumerate(groups) for name in group}
     labels = np.array([code.get(cell, -1) for cell in cells], dtype=np.int64)
     return labels, tuple(" + ".join(group) for group in groups)
+
+
+def known_labels(
+    place: str, cells: list[str], classes: Sequence[str], options: ReadOptions
+) -> Ints:
+    """The labels of new samples as a model's classes, of which they may lack some."""
+    code = _codes(classes)
+    if len(classes) == 2:
+        code |= dict.fromkeys(map(class_key, options.negative), 0)
+        code |= dict.fromkeys(map(class_key, options.positive), 1)
+    found = {class_key(cell): cell for cell in cells if cell}
+    if len(classes) == 2:
+        lacking = {0, 1} - {code[key] for key in found if key in code}
+        for key in found.keys() - code.keys():
+            side = 0 if _is_control(key) else 1 if _CASE.fullmatch(key) else None
+            if side in lacking and side is not None:
+                code[key] = side
+    unknown = [name for key, name in found.items() if key not in code]
+    if not found or (unknown and len({code[key] for key in found if key in code}) < len(classes)):
+        raise InputError(
+            f"{place} holds {listing(unknown) or 'nothing'}, but training had {listing(classes)}. "
+            "Use those names, or give --positive and --negative."
+        )
+    return np.array([code.get(class_key(cell), -1) for cell in cells], dtype=np.int64)
+
+
+def codes_of_classes(names: Sequence[str], classes: Sequence[str]) -> Ints:
+    """The place among a model's `classes` of each class of another cohort."""
+    code = _codes(classes)
+    codes = [code.get(class_key(name.split(" + ")[0]), -1) for name in names]
+    if len(codes) == len(classes) == 2 and codes[0] != 1 and codes[1] != 0:
+        codes = [0, 1]  # other names, whose sides the reader or the user has settled
+    if -1 in codes:
+        raise InputError(
+            f"the classes are {listing(names)}, but the model's are {listing(classes)}. "
+            "Use those names, or give --positive and --negative."
+        )
+    return np.array(codes, dtype=np.int64)
+
+
+def _codes(classes: Sequence[str]) -> dict[str, int]:
+    parts = ((at, part) for at, name in enumerate(classes) for part in [name, *name.split(" + ")])
+    return {class_key(part): at for at, part in parts}
 
 
 def _named(found: str, names: list[str], wanted: Sequence[str], flag: str) -> list[str]:

@@ -8,6 +8,21 @@ from evo.core.errors import InputError, listing, suggestion
 
 _RANKED = re.compile(r"[dkpcofgst]__")
 _STEP = re.compile(r"\s*[|;.]\s*(?=[dkpcofgst]__)|;\s*(?=__(?:;|$))")
+_ENDING = re.compile(
+    r"([._-](txt|tsv|csv|gz|profiled?|report|k2?report2?|kraken2?|bracken|metaphlan\d?"
+    r"|bugs_list|species|abundance|out(put)?)|_(?-i:[SG])(?=\.(tsv|bracken)))+$",
+    re.IGNORECASE,
+)
+
+
+def without_ending(name: str) -> str:
+    """A file's name without the endings that profilers and people add."""
+    return _ENDING.sub("", name) or name
+
+
+def has_rank(name: str) -> bool:
+    """Whether a name starts with a rank, as g__Prevotella does."""
+    return bool(_RANKED.match(name))
 
 
 def is_taxon(name: str) -> bool:

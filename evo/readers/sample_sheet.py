@@ -16,12 +16,7 @@ from evo.readers.dataset import Dataset
 from evo.readers.files import Source, find_files
 from evo.readers.grids import open_grids
 from evo.readers.labels import class_key
-
-_ENDING = re.compile(
-    r"([._-](txt|tsv|csv|gz|profiled?|report|k2?report2?|kraken2?|bracken|metaphlan\d?"
-    r"|bugs_list|species|abundance|out(put)?))+$",
-    re.IGNORECASE,
-)
+from evo.readers.names import without_ending
 
 
 @dataclass(frozen=True)
@@ -37,15 +32,9 @@ class SampleSheet:
         return frozenset(cell.casefold() for cells in unique for cell in cells if cell)
 
 
-def without_ending(name: str) -> str:
-    """A file's name without the endings that profilers and people add."""
-    return _ENDING.sub("", name) or name
-
-
 def read_sample_sheet(path: Path, options: ReadOptions) -> SampleSheet:
     """Read the sheet; of a workbook, the first sheet that has the label."""
     source = Source(find_files([path])[0])
-    source.members  # noqa: B018 (checks the limits of a workbook)
     grids = open_grids(source)
     label = [fold(options.label or "label")]
     grid = next((each for each in grids if headers.find(each.header, label) is not None), grids[0])
@@ -122,9 +111,11 @@ def join_sheet(dataset: Dataset, sheet: SampleSheet, options: ReadOptions, drop:
         dataset = dataset.noting(f"{len(loose)} ids were matched despite spelling, as {example}.")
     if only := [sample for sample in dataset.samples if sample not in found]:
         fate = ", and left out" if drop else ""
-        dataset = dataset.noting(f"Warning: only in the data{fate}: {listing(only, 20)}.")
+        note = f"Warning: only in the data{fate}: {listing(only, 20)}."
+        dataset = replace(dataset.noting(note), only_in_data=tuple(only))
     if only := [each for each in dict.fromkeys(ids) if each and each not in row_of]:
-        dataset = dataset.noting(f"Only in the sample sheet: {listing(only, 20)}.")
+        note = f"Only in the sample sheet: {listing(only, 20)}."
+        dataset = replace(dataset.noting(note), only_in_sheet=tuple(only))
     return dataset.keep_samples(np.array([row is not None or not drop for row in rows]))
 
 

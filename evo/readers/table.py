@@ -1,9 +1,10 @@
 """A grid parsed in one pass into a matrix of numbers, with text kept only where it matters."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from math import nan
+from itertools import pairwise
+from math import isinf, isnan, nan
 
 import numpy as np
 
@@ -11,10 +12,9 @@ from evo.core.errors import InputError
 from evo.core.types import Floats
 from evo.readers import limits
 from evo.readers.cells import NO_CQ, as_cell, clean, number
-from evo.readers.grids import FrameGrid, Grid, Row
+from evo.readers.grids import FrameGrid, Grid, Packed, Row, TextGrid
 
-_COMMON_GAPS = dict.fromkeys(["", "NA", "N/A", "#N/A", "NaN"], "nan")
-_NOT_PLAIN = "_iI"  # float() accepts 1_000 and inf, which here are text
+_PACKED_COLUMNS = 1_000  # with fewer, a call to Arrow for each row does not pay
 
 
 @dataclass
@@ -79,44 +79,100 @@ def _value(table: Table, cell: str, row: int, column: int, decimal: str) -> floa
 
 def _fill_from_rows(table: Table, grid: Grid) -> None:
     width, decimal = len(grid.header), grid.decimal
-    awkward = set(table.text)  # columns that have needed a closer look, and may again
+    wordy = set(table.text)  # columns that have held text, and are kept off the fast path
+    gaps: dict[str, float] = {}
+    start, stop = _pack(grid, wordy)
     numbers = np.empty((16, width))
     for row, (line, cells) in enumerate(grid.body()):
         if row == len(numbers):
             limits.check(grid.name, row * width, limits.CELLS, "cells")
-            numbers.resize((row + row // 4, width), refcheck=False)
+            numbers.resize((row + row // 8, width), refcheck=False)
         table.places.append(f"row {line}")
-        for column, text in table.text.items():
-            text.append(clean(cells[column]))
-        aside = {column: cells[column] for column in awkward}
-        for column in aside:
-            cells[column] = "0"
-        if not _parse_plain(cells, decimal, numbers[row]):
-            for column, cell in enumerate(cells):
-                if not _parse_plain([cell], decimal, numbers[row, column : column + 1]):
-                    aside[column] = cell
-                    awkward.add(column)
+        done = isinstance(cells, Packed) and _parse_packed(
+            cells[start], grid, numbers[row, start:stop], gaps
+        )
+        if done:
+            edges = [*cells[:start], *cells[start + 1 :]]
+            aside = dict(zip([*range(start), *range(stop, width)], edges, strict=True))
+        else:
+            if isinstance(cells, Packed):
+                cells[start : start + 1] = cells[start].split(grid.delimiter)
+            aside = {column: cells[column] for column in wordy}
+            for column in aside:
+                cells[column] = "0"
+        if not done and not parse_plain(cells, decimal, numbers[row], gaps):
+            values = [_value(table, cell, row, at, decimal) for at, cell in enumerate(cells)]
+            numbers[row] = values
+            wordy.update(at for at in table.words if len(table.words[at]) > 8)
+            odd = np.flatnonzero(~np.isfinite(numbers[row])).tolist()
+            gaps |= {cells[at]: values[at] for at in odd if row not in table.words.get(at, ())}
         for column, cell in aside.items():
             numbers[row, column] = _value(table, cell, row, column, decimal)
+        for column, text in table.text.items():
+            text.append(clean(aside[column]))
     numbers.resize((len(table.places), width), refcheck=False)
     table.numbers = numbers
 
 
-def _parse_plain(cells: Row, decimal: str, out: Floats) -> bool:
-    """Parse a row at C speed, if it holds nothing but plain numbers and common gaps."""
+def _pack(grid: Grid, kept: set[int]) -> tuple[int, int]:
+    """In a large, wide file, have the longest run of columns without text parsed in bulk."""
+    if not (isinstance(grid, TextGrid) and grid.is_large and len(grid.header) > _PACKED_COLUMNS):
+        return 0, 0
+    last = grid.head[-1][: len(grid.header)]
+    rim = [at for at in range(len(last)) if min(at, len(last) - at) < 200]
+    text = {at for at in rim if number(last[at], grid.decimal) is None}
+    fences = sorted({*kept, *text, len(grid.header)})
+    before, stop = max(pairwise(fences), key=lambda pair: pair[1] - pair[0])
+    if stop - before > _PACKED_COLUMNS:
+        grid.edges = before + 1, stop
+    return before + 1, stop
+
+
+def _parse_packed(text: str, grid: Grid, out: Floats, gaps: dict[str, float]) -> bool:
+    """Parse cells as the rows of one Arrow column: as exact as float(), and far faster."""
+    import pyarrow as pa
+    from pyarrow import csv
+
+    infinite = 0
+    for gap in [gap for gap, value in gaps.items() if isinf(value) and "inf" not in gap]:
+        infinite += text.count(gap)
+        text = text.replace(gap, str(gaps[gap]))
+    convert = csv.ConvertOptions(
+        column_types={"cells": pa.float64()},
+        null_values=[gap for gap, value in gaps.items() if isnan(value)],
+        decimal_point=grid.decimal,
+    )
+    try:
+        column = csv.read_csv(
+            pa.py_buffer(f"{text}\n".encode().replace(grid.delimiter.encode(), b"\n")),
+            csv.ReadOptions(column_names=["cells"], use_threads=False, block_size=2**26),
+            csv.ParseOptions(delimiter=grid.delimiter, quote_char=False, ignore_empty_lines=False),
+            convert,
+        )[0].chunk(0)
+    except pa.ArrowInvalid:
+        return False
+    valid, values = column.buffers()  # to_numpy would import pandas
+    out[:] = np.frombuffer(values, np.float64, len(out))
+    if column.null_count:
+        out[
+            np.unpackbits(np.frombuffer(valid, np.uint8), count=len(out), bitorder="little") == 0
+        ] = nan
+    return bool(np.isinf(out).sum() == infinite)
+
+
+def parse_plain(cells: Row, decimal: str, out: Floats, gaps: dict[str, float]) -> bool:
+    """Parse a row at C speed, if it holds nothing but plain numbers and the `gaps` met before."""
     joined = "\0".join(cells)
-    if any(letter in joined for letter in _NOT_PLAIN) or (decimal == "," and "." in joined):
+    if "_" in joined or (decimal == "," and "." in joined):  # float() would accept these
         return False
     if decimal == ",":
         cells = joined.replace(",", ".").split("\0")
     try:
-        out[:] = np.fromiter(map(float, cells), np.float64, len(cells))
+        known: Iterable[str | float] = map(gaps.get, cells, cells) if gaps else cells
+        out[:] = np.fromiter(map(float, known), np.float64)
     except ValueError:
-        try:
-            out[:] = np.fromiter(map(float, map(_COMMON_GAPS.get, cells, cells)), np.float64)
-        except ValueError:
-            return False
-    return not np.isinf(out).any()
+        return False
+    return all(cells[at] in gaps for at in np.flatnonzero(np.isinf(out)).tolist())
 
 
 def _fill_from_frame(table: Table, grid: FrameGrid) -> None:
@@ -129,7 +185,7 @@ def _fill_from_frame(table: Table, grid: FrameGrid) -> None:
     for column, is_numeric in enumerate(numeric):
         if is_numeric and column not in table.text and not infinite[column]:
             continue
-        values = frame.iloc[:, column].to_numpy(dtype=object, na_value=None)
+        values = frame.iloc[:, column].to_numpy(dtype=object, na_value=np.nan)
         cells = [clean(as_cell(value)) for value in values]
         if column in table.text:
             table.text[column] = cells

@@ -13,7 +13,7 @@ from evo.readers.cells import fold, number
 from evo.readers.dataset import Dataset, Request
 from evo.readers.grids import Grid
 from evo.readers.kinds import constant_sum
-from evo.readers.names import is_taxon
+from evo.readers.names import is_taxon, short_names
 from evo.readers.table import Table, read_table
 
 _SUMMARY = ("total", "totals", "sum", "mean", "average", "median", "sd", "stdev", "grandtotal")
@@ -34,7 +34,7 @@ def read_wide(grid: Grid, request: Request) -> Dataset:
     if names is not None:
         table = _turn(table, names, options, notes)
     sample = _sample_column(table, request)
-    markers, others = _sort_columns(table, sample, options, has_role, notes)
+    markers, others = _sort_columns(table, sample, request, has_role, notes)
     count = len(table.numbers)
     dataset = Dataset(
         name=grid.name,
@@ -56,10 +56,9 @@ def read_wide(grid: Grid, request: Request) -> Dataset:
 def _check_header(grid: Grid) -> None:
     names = [name for name in grid.header if name]
     if len(grid.header) < 2:
-        what = "sequences" if names[0].startswith((">", "@")) else "one column"
         raise InputError(
-            f"{grid.name}: holds {what}, not samples and their markers. Give a table whose cells "
-            "are separated by commas, semicolons or tabs, or the output of a profiler."
+            f"{grid.name}: holds one column, not samples and their markers. Give a table whose "
+            "cells are separated by commas, semicolons or tabs, or the output of a profiler."
         )
     below = grid.head[grid.header_row + 1 : grid.header_row + 4]
     numeric = [name for name in names if re.fullmatch(r"-?\d+([.,]\d+)?", name)]
@@ -80,7 +79,8 @@ def _marker_names(table: Table, request: Request) -> int | None:
         return first if options.samples_in == "columns" else None
     across, down = table.header, table.cells(first)
     label = [fold(options.label or "label")]
-    for known, are_samples in ((request.markers, False), (request.samples, True)):
+    markers = {*request.markers, *short_names(request.markers).values()}
+    for known, are_samples in ((set(map(str.casefold, markers)), False), (request.samples, True)):
         above, beside = (len(known & set(map(str.casefold, names))) for names in (across, down))
         if above != beside and (not are_samples or max(above, beside) > 1):
             return first if (above > beside) == are_samples else None
@@ -146,13 +146,14 @@ def _sample_column(table: Table, request: Request) -> int | None:
 def _sort_columns(
     table: Table,
     sample: int | None,
-    options: ReadOptions,
+    request: Request,
     has_role: Callable[[str], bool],
     notes: list[str],
 ) -> tuple[list[int], list[int]]:
     """The columns that are markers, and the other columns worth keeping."""
     measured = (~np.isnan(table.numbers)).sum(axis=0)
-    codes = _code_columns(table)
+    options = request.options
+    codes = {at for at in _code_columns(table) if table.header[at] not in request.markers}
     markers, others = [], []
     aside: dict[str, list[str]] = {"hold text": [], "look like ids": [], "match --ignore": []}
     for column, name in enumerate(table.header):
@@ -170,7 +171,10 @@ def _sort_columns(
         elif column in codes or (words and headers.names_an_id(name)):
             aside["look like ids"].append(name)
             others.append(column)
-        elif words and len(words) > 3 * np.isfinite(table.numbers[:, column]).sum():
+        elif (
+            name not in request.markers
+            and len(words) > 3 * np.isfinite(table.numbers[:, column]).sum()
+        ):
             aside["hold text"].append(name)
             others.append(column)
         elif words:
@@ -191,12 +195,16 @@ def _code_columns(table: Table) -> set[int]:
     numbers = table.numbers
     top = numbers[:24]
     whole = ((top == np.floor(top)) | np.isnan(top)).all(axis=0)
-    sparse = (top == 0).sum(axis=0) > 12
+    ordered = np.sort(top, axis=0)
+    # Codes have no long run of one value, and if they are small or in order, few gaps.
+    crowded = (ordered[12:] == ordered[:-12]).any(axis=0)
+    close = np.median(np.abs(np.diff(top, axis=0)), axis=0) <= 1 if len(top) > 1 else False
+    likely = ~crowded & (close | (np.ptp(top, axis=0) < len(numbers)))
+    named = {column for column in table.text if headers.names_an_id(table.header[column])}
+    likely[list(named)] = True
     codes = set()
-    for column in np.flatnonzero(whole).tolist():
-        by_name = column in table.text and headers.names_an_id(table.header[column])
-        if sparse[column] and not by_name:
-            continue
+    for column in np.flatnonzero(whole & likely).tolist():
+        by_name = column in named
         values = numbers[:, column]
         values = values[np.isfinite(values)]
         if values.size and (values % 1 == 0).all() and (by_name or headers.counts_up(values)):

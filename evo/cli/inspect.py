@@ -1,0 +1,32 @@
+"""`evopanel inspect`: what was read, and how."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from evo.cli.data_options import add_data_options, data_options
+
+HELP = "show what is read from the data, and how"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """Add the command's arguments."""
+    parser.add_argument("data", nargs="+", metavar="DATA", help="files, or folders of them")
+    parser.add_argument("--json", action="store_true", help="print the facts as JSON")
+    parser.add_argument("--write", type=Path, metavar="TIDY.csv", help="save the values as read")
+    parser.add_argument("--overwrite", action="store_true", help="let --write replace a file")
+    add_data_options(parser)
+
+
+def run(args: Namespace) -> int:
+    """Describe the data. No label is needed."""
+    from evo.core.errors import InputError
+    from evo.readers.describe import as_lines, describe, write_tidy
+
+    if args.write and args.write.exists() and not args.overwrite:
+        raise InputError(f"{args.write} exists. Give another name, or --overwrite.")
+    cohort, facts = describe(args.data, **data_options(args))
+    if args.write:
+        write_tidy(args.write, cohort)
+    print(json.dumps(facts, indent=1) if args.json else "\n".join(as_lines(facts)))
+    return 0

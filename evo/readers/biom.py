@@ -1,0 +1,73 @@
+"""BIOM tables, as JSON or HDF5."""
+
+import io
+import json
+import re
+from dataclasses import replace
+from typing import Any
+
+from evo.readers import limits
+from evo.readers.cells import as_cell, clean
+from evo.readers.dataset import Dataset, Request
+from evo.readers.files import Source
+from evo.readers.grids import parsing
+from evo.readers.kinds import constant_sum
+from evo.readers.names import has_rank
+from evo.readers.ranks import LETTERS, one_rank, summed
+
+
+def is_biom(source: Source) -> bool:
+    """Whether a file starts as HDF5 or JSON does."""
+    return bool(re.match(rb'\x89HDF|(\xef\xbb\xbf)?\s*\{\s*"', source.start))
+
+
+def read_biom(source: Source, request: Request) -> Dataset:
+    """Read the table; features that have a taxonomy are summed to one rank."""
+    with parsing(f"{source}, read as BIOM"):
+        table = _load(source)
+        samples = [clean(str(each)) for each in table.ids()]
+        features = [clean(str(each)) for each in table.ids("observation")]
+        values = table.matrix_data.T.toarray().astype(float)
+        about = table.metadata() or [{}]
+        columns = {key: [as_cell(each.get(key)) for each in about] for key in about[0]}
+        described = zip(features, table.metadata(axis="observation") or [], strict=False)
+        lineages = [_lineage(each) or feature for feature, each in described]
+    dataset = Dataset(str(source), "biom", samples, features, values, columns=columns)
+    if lineages and lineages != features and request.options.rank != "none":
+        dataset = summed(dataset, lineages, request.options)
+    else:
+        dataset = one_rank(dataset, request.options)
+    whole = (values % 1 == 0).all()
+    guess = "relative_abundance" if constant_sum(dataset.values) else "counts" if whole else None
+    return replace(dataset, kind=request.options.kind or guess)  # type: ignore[arg-type]
+
+
+def _load(source: Source) -> Any:
+    import h5py
+    from biom import Table
+
+    content = source.read(limits.ARCHIVE_BYTES)
+    if not source.start.startswith(b"\x89HDF"):
+        stored = json.loads(content)
+        limits.check(
+            str(source), len(stored["rows"]) * len(stored["columns"]), limits.CELLS, "cells"
+        )
+        return Table.from_json(stored)
+    with h5py.File(io.BytesIO(content)) as file:
+        cells = len(file["observation/ids"]) * len(file["sample/ids"])
+        limits.check(
+            str(source), max(cells, len(file["sample/matrix/data"])), limits.CELLS, "cells"
+        )
+        table = Table.from_hdf5(file)
+        table.matrix_data.check_format()  # SciPy trusts the indices otherwise
+        return table
+
+
+def _lineage(about: dict[str, Any]) -> str:
+    taxonomy = next((about[key] for key in about if key.casefold() in ("taxonomy", "taxon")), None)
+    steps = taxonomy.split(";") if isinstance(taxonomy, str) else list(taxonomy or [])
+    steps = [re.sub(r"^D_\d+__", "", clean(step)) for step in steps]
+    ranked = zip(LETTERS, steps, strict=False)
+    return ";".join(
+        step if has_rank(step) else f"{letter}__{step}" for letter, step in ranked if step
+    )

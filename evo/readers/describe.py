@@ -1,0 +1,124 @@
+"""The facts that `inspect` shows, and the tidy table that it writes."""
+
+import csv
+import io
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from textwrap import fill
+from typing import Any
+
+import numpy as np
+
+from evo.core.cohort import Cohort
+from evo.core.errors import InputError, listing
+from evo.core.files import write_atomic
+from evo.core.read_options import ReadOptions
+from evo.core.sheets import as_text
+from evo.core.types import Json
+from evo.readers import headers
+from evo.readers.cells import as_cell
+from evo.readers.cohort import Data, build_cohort, read_dataset
+from evo.readers.kinds import SHARE_KINDS
+from evo.readers.labels import unify
+from evo.readers.names import short_names
+
+
+def describe(data: Data, **options: Any) -> tuple[Cohort, Json]:
+    """Read as `search` would. What would stop it, such as a missing label, becomes a note."""
+    settings = ReadOptions.checked(options)
+    dataset, sources = read_dataset(data, settings, labelled=False)
+    names = list(dataset.columns)
+    if settings.label:
+        headers.named(dataset.name, names, settings.label, "--label")
+    label = headers.find(names, headers.spellings(settings.label) if settings.label else ["label"])
+    classes = (
+        Counter(filter(None, unify(dataset.columns[names[label]]))) if label is not None else {}
+    )
+    try:
+        cohort = build_cohort(dataset, sources, settings, training=label is not None)
+    except InputError as error:
+        cohort = build_cohort(dataset, sources, settings, training=False)
+        notes = [note for note in cohort.notes if note[9:-1] not in str(error)]
+        cohort = replace(cohort, notes=(*notes, f"Warning: before a search, settle this: {error}"))
+    if cohort.classes:
+        classes = dict(zip(cohort.classes, np.bincount(cohort.labels).tolist(), strict=True))
+    return cohort, {
+        "format": cohort.format,
+        "kind": cohort.kind,
+        "total": cohort.measurement.total,
+        "samples": len(cohort),
+        "markers": len(cohort.markers),
+        "first_samples": cohort.samples[:3],
+        "first_markers": list(short_names(cohort.markers[:3]).values()),
+        "classes": dict(classes),
+        "positive": cohort.classes[1] if len(cohort.classes) == 2 else None,
+        "subjects": len(set(cohort.subjects)) or None,
+        "studies": dict(Counter(cohort.studies)),
+        "missing": int(np.isnan(cohort.values).sum()),
+        "not_detected": int(np.isneginf(cohort.values).sum()),
+        "zeros": int((cohort.values == 0).sum()),
+        "reference": cohort.measurement.reference,
+        "covariates": cohort.covariates,
+        "other_columns": [name for name in cohort.metadata if name not in cohort.covariates],
+        "only_in_data": dataset.only_in_data,
+        "only_in_sheet": dataset.only_in_sheet,
+        "notes": cohort.notes,
+    }
+
+
+def as_lines(facts: Json) -> list[str]:
+    """The facts for a person to read."""
+    cells = facts["samples"] * facts["markers"]
+
+    def share(key: str) -> str:
+        return f"{facts[key]:,} ({facts[key] / cells:.1%})" if facts[key] else ""
+
+    def sizes(key: str) -> str:
+        shown = [f"{name} {size}" for name, size in facts[key].items()]
+        return ", ".join(shown[:12]) + ", …" * (len(shown) > 12)
+
+    def some(key: str) -> str:
+        first = facts[f"first_{key}"]
+        return f"{facts[key]:,} ({listing(first)}{', …' * (facts[key] > len(first))})"
+
+    rows = {
+        "format": facts["format"],
+        "kind": facts["kind"] + (f", shares of {facts['total']:,.0f}" if facts["total"] else ""),
+        "samples": some("samples"),
+        "markers": some("markers"),
+        "classes": sizes("classes") or "none; --label or --metadata gives them",
+        "cases": facts["positive"],
+        "subjects": facts["subjects"] or "not given; each sample counts as one person",
+        "studies": sizes("studies"),
+        "missing": share("missing") or "none",
+        "not detected": share("not_detected"),
+        "zeros": share("zeros"),
+        "reference": listing(facts["reference"]),
+        "covariates": listing(facts["covariates"], 12),
+        "not markers": listing(facts["other_columns"], 12),
+    }
+    lines = [f"{name:<13}{value}" for name, value in rows.items() if value]
+    notes = [
+        fill(f"- {n}", 100, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
+        for n in facts["notes"]
+    ]
+    return lines + [""] * bool(notes) + notes
+
+
+def write_tidy(path: Path, cohort: Cohort) -> None:
+    """Write `sample`, then a column for each marker, so that it reads back the same."""
+    is_cq = cohort.kind == "cq"
+    # In a table of Cq or shares an empty cell would read back as not detected.
+    plain_gap = np.isneginf(cohort.values).any() if is_cq else cohort.kind not in SHARE_KINDS
+    words = {"-inf": "Undetermined" if is_cq else "ND", "": "" if plain_gap else "failed"}
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["sample", *map(as_text, cohort.markers)])
+    for sample, values in zip(cohort.samples, cohort.values, strict=True):
+        cells = [as_cell(value) for value in values.tolist()]
+        writer.writerow([as_text(sample), *map(words.get, cells, cells)])
+    try:
+        write_atomic(path, text.getvalue())
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Give another path for --write.") from None

@@ -1,0 +1,238 @@
+"""qPCR exports, well by well: QuantStudio, Bio-Rad CFX, RDES and RDML."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import isfinite, isnan, nan
+from pathlib import Path
+
+import numpy as np
+
+from evo.core.errors import InputError, listing
+from evo.core.measurement import NOT_DETECTED
+from evo.core.read_options import ReadOptions
+from evo.readers import headers
+from evo.readers.cells import FAILED, clean, fold, number
+from evo.readers.dataset import Dataset
+from evo.readers.files import Source, damaged, find_files
+from evo.readers.grids import Grid, Row, open_grids
+from evo.readers.long import combine_wells, encode, per_sample
+from evo.readers.rdml import rdml_document, read_rdml
+from evo.readers.wells import Well, rise, role_of, settle_unavailable
+
+_COLUMNS = {
+    "well": ("wellposition", "well", "position", "pos"),
+    "sample": ("samplename", "sample", "sampleid"),
+    "target": ("targetname", "target", "detector", "detectorname", "gene"),
+    "dye": ("reporter", "fluor", "dye"),
+    "task": ("task", "content", "sampletype", "role"),
+    "cq": headers.CQ,
+    "quantity": ("quantity", "startingquantitysq", "startingquantity", "sq", "qty"),
+    "omit": ("omit", "omitted", "exclude"),
+    "amp": ("ampstatus",),
+}
+_WELL_OR_TASK = {*_COLUMNS["well"], *_COLUMNS["task"]}
+_GROUPS = ("biologicalsetname", "biogroupname", "biogroup")
+_SECTION = re.compile(r"\[[A-Za-z ]+\]")
+Record = dict[str, str]
+
+
+def read_wells(path: str | Path) -> list[Well]:
+    """Read every well of a qPCR export, standards and blanks too, with no replicates combined.
+
+    Parameters
+    ----------
+    path : str or Path
+        A QuantStudio or Bio-Rad CFX export, an RDML or RDES file, or a folder of them. A table
+        with columns for the well or task, the sample, the target and the Cq is read too.
+
+    Returns
+    -------
+    list of Well
+    """
+    wells = []
+    for source in map(Source, find_files([path])):
+        if document := rdml_document(source):
+            wells += read_rdml(document)
+        elif plate := read_plate(open_grids(source), ReadOptions(), strict=False):
+            wells += plate[1]
+        else:
+            raise InputError(
+                f"{source}: not a qPCR export: no table of wells with a sample, a target and a Cq. "
+                "Export the results from the instrument's software."
+            )
+    return wells
+
+
+def _layout(row: Row) -> dict[str, int]:
+    """The columns of a header of wells; nothing for any other row."""
+    if not 3 <= len(row) <= 2_000 or not _WELL_OR_TASK.intersection(map(fold, row[:30])):
+        return {}
+    places = {key: headers.find(row, names) for key, names in _COLUMNS.items()}
+    found = {key: at for key, at in places.items() if at is not None}
+    needs = (("target", "dye"), ("well", "task"), ("sample", "task"))
+    return found if all(found.keys() & set(either) for either in needs) else {}
+
+
+def _format(grid: Grid, strict: bool) -> str | None:
+    for row in grid.head[:80]:
+        if row and re.match(
+            r"\[(Results|Sample Setup|\w+ Data)\]|\* (Block|Instrument) Type", row[0]
+        ):
+            return "quantstudio"
+        if found := _layout(row):
+            task = fold(row[found["task"]]) if "task" in found else ""
+            if task == "sampletype" and "targettype" in map(fold, row):
+                return "rdes"
+            if task == "content" or "fluor" in map(fold, row):
+                return "biorad"
+            if task == "task" or "omit" in found:
+                return "quantstudio"
+            return "plate" if "cq" in found and (not strict or task == "role") else None
+    return None
+
+
+def read_plate(
+    grids: Sequence[Grid], options: ReadOptions, strict: bool = True
+) -> tuple[str, list[Well]] | None:
+    """The format and the wells, if the sheets of a file are an instrument's export."""
+    formats = [(grid, format) for grid in grids if (format := _format(grid, strict))]
+    if not formats:
+        return None
+    tables = [(grid, table) for grid, _ in formats for table in _tables(grid, options)]
+    results = [(grid, table) for grid, table in tables if table and "cq" in table[0]]
+    if not results:
+        raise InputError(
+            f"{grids[0].name}: holds no Cq values: it has only melting curves, raw data or the "
+            "plate's set-up, or is cut short. Export the Cq results."
+        )
+    # A workbook repeats its wells in a sheet for each analysis; a sheet per plate is different.
+    results = [each for each in results if fold(each[0].title) == "results"] or results
+    known = {
+        (record.get("well"), record.get("target")): record["quantity"]
+        for _, table in tables
+        for record in table
+        if record.get("quantity") and record.get("well")
+    }
+    format, wells = formats[0][1], []
+    for grid, table in results:
+        plate = grid.file + (f": {grid.title}" if len(results) > 1 else "")
+        mark = "," if any("," in record["cq"] for record in table) else "."
+        for record in table:
+            given = record.get("quantity") or known.get((record.get("well"), record.get("target")))
+            wells.append(_well(grid, plate, record | {"quantity": given or ""}, mark, format))
+    if format == "rdes":
+        rises = [float(record["rise"]) for _, table in results for record in table]
+        wells = settle_unavailable(wells, rises)
+    return format, wells
+
+
+def _tables(grid: Grid, options: ReadOptions) -> Iterator[list[Record]]:
+    """Each table of wells; a text export has several, under [Section] lines."""
+    roles = (headers.given_roles(options) - set(headers.SAMPLE)) | set(_GROUPS)
+    table: list[Record] = []
+    layout: dict[str, int] = {}
+    header: Row = []
+    last: Row = []
+    for line, row in enumerate(grid.rows(), 1):
+        if not any(map(str.strip, row)):
+            continue
+        if _SECTION.fullmatch(row[0].strip()):
+            layout = {}
+        elif not layout or row == header:
+            if not layout and (layout := _layout(row)):
+                yield table
+                header, table = row, []
+                about = [at for at, n in enumerate(row) if fold(n) in roles or headers.is_meta(n)]
+                layout |= {f"about {clean(row[at])}": at for at in about}
+                cycles = [at for at, name in enumerate(row) if name.strip().isdigit()]
+        elif sum(map(bool, row)) > 2 or _is_position(row[0]) or len(header) < 6:
+            last = row
+            record = {key: clean(row[at]) if at < len(row) else "" for key, at in layout.items()}
+            record["line"] = str(line)
+            if "cq" in layout and len(row) <= layout["cq"] and grid.delimiter != "\t":
+                raise damaged(grid.name, f"row {line} ends before its Cq")
+            if cycles:
+                curve = (number(row[at].replace(",", ".")) for at in cycles if at < len(row))
+                record["rise"] = str(rise([each for each in curve if each and isfinite(each)]))
+            if record.get("target") or record.get("dye") or record.get("cq"):
+                table.append({"rise": "0"} | record)
+    if "cq" in layout and not grid.ends_cleanly and len(last) <= layout["cq"] + 1 < len(header):
+        raise damaged(grid.name, "its last row is incomplete")
+    yield table
+
+
+def _is_position(cell: str) -> bool:
+    return bool(re.fullmatch(r"[A-Za-z]?\d+(\.0)?", cell.strip()))
+
+
+def _well(grid: Grid, plate: str, record: Record, mark: str, format: str) -> Well:
+    task, sample = record.get("task", ""), record.get("sample", "")
+    role = role_of(task, sample)
+    if not sample and role == "sample" and task[-1:].isdigit():
+        sample = task  # CFX numbers unnamed replicates: Unkn-01
+    amount = number(record["quantity"], mark) if role == "standard" else None
+    position = re.sub(r"^([A-Za-z]+)0+(?=\d)", r"\1", record.get("well", "")).upper()
+    return Well(
+        plate=plate,
+        well=position or f"row {record['line']}",
+        sample=sample,
+        target=record.get("target") or record.get("dye", ""),
+        role=role,
+        cq=_cq(grid, record, format),
+        quantity=amount if amount is not None and isfinite(amount) else None,
+        dye=record.get("dye", ""),
+        about={key[6:]: cell for key, cell in record.items() if key.startswith("about ")},
+    )
+
+
+def _cq(grid: Grid, record: Record, format: str) -> float:
+    cq = number(record["cq"].replace(",", "."))
+    if cq is None or (isfinite(cq) and cq > 100 and cq != 999):
+        raise InputError(
+            f'{grid.name}: row {record["line"]} has "{record["cq"]}" for a Cq. '
+            "Correct it, or write Undetermined or failed."
+        )
+    if cq == FAILED or fold(record.get("omit", "")) in ("true", "yes", "y", "1", "wahr", "vrai"):
+        return nan
+    if isnan(cq):  # QuantStudio spells out "Undetermined"; the others leave a gap
+        return nan if format == "quantstudio" else NOT_DETECTED
+    no_target = cq <= 0 or cq in (99, 999) or fold(record.get("amp", "")) == "noamp"
+    return NOT_DETECTED if no_target else cq
+
+
+def combine(name: str, format: str, wells: list[Well]) -> Dataset:
+    """Samples × targets, with replicates combined and without standards, blanks and controls."""
+    notes = []
+    others = Counter(well.role for well in wells if well.role != "sample")
+    if others:
+        counts = ", ".join(f"{role}s {count}" for role, count in others.items())
+        notes.append(f"Wells that are not samples were left out: {counts}.")
+    dirty = [well for well in wells if well.role == "blank" and well.status == "quantified"]
+    if dirty:
+        shown = listing(f"{well.well} {well.target} Cq {well.cq:.1f}" for well in dirty)
+        notes.append(f"Warning: blanks amplified, so check for contamination: {shown}.")
+    wells = [well for well in wells if well.role == "sample"]
+    if unnamed := [well.well for well in wells if not well.sample and well.status == "quantified"]:
+        notes.append(f"Warning: wells without a sample name were left out: {listing(unnamed)}.")
+    wells = [well for well in wells if well.sample]
+    if not wells:
+        raise InputError(
+            f"{name}: no well holds a named sample; there are only standards, controls or unnamed "
+            "wells. Name the samples in the instrument's software, and export again."
+        )
+    if failed := [f"{well.plate} {well.well}" for well in wells if well.status == "failed"]:
+        notes.append(f"{len(failed)} wells failed or were omitted: {listing(failed)}.")
+    samples, targets = encode([w.sample for w in wells]), encode([w.target for w in wells])
+    values, more = combine_wells(name, samples, targets, np.array([well.cq for well in wells]))
+    dataset = Dataset(
+        name, format, samples.levels, targets.levels, values, "cq", notes=notes + more
+    )
+    about = dict.fromkeys(key for well in wells for key in well.about)
+    cells = {
+        key: per_sample(samples, encode([w.about.get(key, "") for w in wells])) for key in about
+    }
+    return replace(
+        dataset, columns={key: each for key, each in cells.items() if each and any(each)}
+    )

@@ -1,0 +1,108 @@
+"""RDML, the exchange format of qPCR instruments."""
+
+import re
+from math import isfinite, nan
+from typing import TYPE_CHECKING
+
+from evo.core.errors import InputError
+from evo.core.measurement import NOT_DETECTED
+from evo.readers import limits
+from evo.readers.cells import clean
+from evo.readers.files import Source, damaged
+from evo.readers.wells import Well, rise, role_of, settle_unavailable
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
+
+def rdml_document(source: Source) -> Source | None:
+    """The XML of an RDML file, zipped or not."""
+    names = [name for name in source.members if name.casefold().endswith(".xml")]
+    if any(name.startswith(("xl/", "[Content_Types]", "META-INF")) for name in source.members):
+        return None
+    documents = [Source(source.path, name) for name in names[:20]] if source.members else [source]
+    return next((each for each in documents if re.search(rb"<(\w+:)?rdml\b", each.start)), None)
+
+
+def read_rdml(document: Source) -> list[Well]:
+    """The wells of every run."""
+    root = _parse(document)
+    if root.find(".//react/data/cq") is None:
+        raise InputError(
+            f"{document.path}: holds no Cq values, at most raw curves. Analyse the run in the "
+            "instrument's software or LinRegPCR, and export it again."
+        )
+    samples = {each.get("id", ""): each for each in root.findall("sample")}
+    dyes = {each.get("id", ""): _reference(each, "dyeId") for each in root.findall("target")}
+    runs = root.findall("experiment/run")
+    wells, rises = [], []
+    try:
+        for run in runs:
+            plate = document.path.name + (f": {run.get('id')}" if len(runs) > 1 else "")
+            for react in run.findall("react"):
+                name = _reference(react, "sample")
+                place = _position(run, react.get("id", ""))
+                for data in react.findall("data"):
+                    target = _reference(data, "tar")
+                    role = role_of(_for_target(samples.get(name), "type", target, "."), name)
+                    known = _for_target(samples.get(name), "quantity", target, "value")
+                    quantity = float(known) if known and role == "standard" else None
+                    curve = [float(each.findtext("fluor", "0")) for each in data.findall("adp")]
+                    names = (place, clean(name), clean(target))
+                    wells.append(
+                        Well(plate, *names, role, _cq(data), quantity, dyes.get(target, ""))
+                    )
+                    rises.append(rise(curve))
+    except ValueError as error:
+        raise damaged(document.path, error) from None
+    return settle_unavailable(wells, rises)
+
+
+def _parse(document: Source) -> "Element":
+    from defusedxml import DefusedXmlException
+    from defusedxml.ElementTree import ParseError, fromstring
+
+    declared = Source(document.path).members.get(document.member or "", 0)
+    limits.check(str(document), declared, limits.XML_BYTES, "bytes of XML")
+    try:
+        root = fromstring(document.read(limits.XML_BYTES), forbid_dtd=True)
+    except DefusedXmlException:
+        raise InputError(
+            f"{document.path}: declares XML entities, which RDML never needs and which can expand "
+            "without limit. Export it again."
+        ) from None
+    except (ParseError, LookupError) as error:
+        raise damaged(document.path, error) from None
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+    return root
+
+
+def _reference(parent: "Element", tag: str) -> str:
+    child = parent.find(tag)
+    return "" if child is None else child.get("id") or (child.text or "").strip()
+
+
+def _for_target(sample: "Element | None", tag: str, target: str, path: str) -> str:
+    """From RDML 1.3 on, a sample's type and quantity can differ by target."""
+    found = {each.get("targetId"): each for each in ([] if sample is None else sample.findall(tag))}
+    chosen = found.get(target, found.get(None))
+    return "" if chosen is None else chosen.findtext(path, "").strip()
+
+
+def _position(run: "Element", react: str) -> str:
+    columns = int(run.findtext("pcrFormat/columns") or 0)
+    if not react.isdigit() or columns < 1 or run.findtext("pcrFormat/rowLabel") != "ABC":
+        return react
+    row, column = divmod(int(react) - 1, columns)
+    return f"{chr(ord('A') + row)}{column + 1}" if 0 <= row < 26 else react
+
+
+def _cq(data: "Element") -> float:
+    if (data.findtext("excl") or "true").strip() != "false" and data.find("excl") is not None:
+        return nan
+    cq = float(data.findtext("cq") or -1)
+    last = max((float(each.findtext("cyc", "0")) for each in data.findall("adp")), default=40)
+    # Some instruments write the last cycle for a well that never crossed the threshold.
+    ran_out = cq >= last and cq.is_integer() and cq >= 35
+    return cq if isfinite(cq) and cq > 0 and not ran_out else NOT_DETECTED

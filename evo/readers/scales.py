@@ -1,0 +1,142 @@
+"""Putting new samples on a model's scale where that is certain, and noticing when they are off."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evo.core.cohort import Cohort
+from evo.core.errors import InputError, listing
+from evo.core.measurement import LOG_KINDS
+from evo.core.types import Floats
+from evo.models.model import Model
+from evo.readers.kinds import SHARE_KINDS, constant_sum, row_sums
+from evo.readers.merge import PROFILERS
+
+# In doublings. Percent against fraction is 6.6; disease rarely moves a whole panel by 5.
+_FAR, _ABSURD = 5.0, 10.0
+_ENOUGH = 10  # samples whose median speaks for their scale rather than for their health
+
+
+def is_profile(cohort: Cohort) -> bool:
+    """Whether the format lists all that was found, and only that."""
+    return all(part in PROFILERS for part in cohort.format.split("+"))
+
+
+def is_broad(cohort: Cohort, model: Model) -> bool:
+    """Whether a table looks like whole samples, not the panel cut out of them."""
+    count, trained = len(cohort.markers), model.table_markers
+    pruned = bool((cohort.values > 0).any(axis=0).all())  # what nobody had was dropped
+    enough = 0.5 * trained if not pruned else min(0.5 * trained, max(20, 0.05 * trained))
+    beyond_panel = count > len(model.markers) + len(model.measurement.reference)
+    return is_profile(cohort) or count >= trained or (count >= enough and beyond_panel)
+
+
+def on_scale(cohort: Cohort, model: Model) -> tuple[Cohort, bool]:
+    """The cohort on the model's scale, and whether the scale is known for certain."""
+    trained = model.measurement
+    if trained.kind in SHARE_KINDS and cohort.kind in (*SHARE_KINDS, "unknown"):
+        if trained.reference:
+            return cohort, True  # a ratio has no scale
+        return (_as_counts if trained.kind == "counts" else _as_shares)(cohort, model)
+    if "unknown" not in (cohort.kind, trained.kind) and cohort.kind != trained.kind:
+        raise InputError(
+            f"the values are {cohort.kind}, but the model was trained on {trained.kind}. Measure "
+            "the samples as in training, or carry the model over with `evopanel calibrate`."
+        )
+    if trained.kind == "unknown" and cohort.kind in ("cq", "counts"):
+        note = f"Warning: these are {cohort.kind} values; make sure that training's were too."
+        values = np.where(np.isneginf(cohort.values), 40.0, cohort.values)
+        cohort = _noting(cohort, note, values if cohort.kind == "cq" else cohort.values)
+    return cohort, False
+
+
+def _noting(cohort: Cohort, note: str, values: Floats) -> Cohort:
+    return replace(cohort, notes=(*cohort.notes, note), values=values)
+
+
+def _as_counts(cohort: Cohort, model: Model) -> tuple[Cohort, bool]:
+    """The model divides by each sample's sum, so any scale will do, but only the whole table."""
+    sizes = (
+        f"the table has {len(cohort.markers):,} markers, and training had {model.table_markers:,}"
+    )
+    if not is_broad(cohort, model):
+        raise InputError(
+            f"{sizes}. Counts become shares of each sample's total, so give the whole table, not "
+            "the panel alone."
+        )
+    if not is_profile(cohort) and len(cohort.markers) < 0.9 * model.table_markers:
+        note = f"Warning: {sizes}. Shares are right only if the others were not found."
+        return _noting(cohort, note, cohort.values), False
+    return cohort, True
+
+
+def _as_shares(cohort: Cohort, model: Model) -> tuple[Cohort, bool]:
+    values, wanted, broad = cohort.values, model.measurement.total, is_broad(cohort, model)
+    sums = row_sums(values)
+    whole = cohort.measurement.total if is_profile(cohort) else broad and constant_sum(values)
+    integers = (values == np.floor(values)).all(where=np.isfinite(values)) and sums.max() > 102
+    if not whole and (cohort.kind == "counts" or (integers and wanted in (1, 100))):
+        if not broad or wanted is None:
+            raise InputError(
+                "the values are counts, but the model was trained on relative abundances. Give the "
+                "whole table of counts, or shares on the scale of training."
+            )
+        shares = wanted * values / np.where(sums > 0, sums, 1)[:, None]
+        return _noting(cohort, "Counts were turned into shares, as in training.", shares), True
+    if wanted is None:
+        return cohort, False
+    if whole and whole != wanted:
+        note = f"Shares of {whole:,.0f} were turned into shares of {wanted:,.0f}, as in training."
+        return _noting(cohort, note, values * (wanted / whole)), True
+    # Joined profilers each bring a million.
+    too_large = sums.max() > (1.02 if wanted < 1e6 else 4.08) * wanted
+    too_small = broad and 0 < sums.max() <= 0.0102 * wanted and len(cohort.markers) >= 20
+    uneven = wanted == 1e6 and broad and integers and np.ptp(sums) > 0.5 * sums.max()
+    if not whole and (too_large or too_small or uneven):
+        raise InputError(
+            f"the samples sum to between {sums.min():g} and {sums.max():g}, but the model was "
+            f"trained on shares of {wanted:,.0f}. Put the values on that scale, give whole "
+            "profiles, or give --kind counts if they are reads."
+        )
+    return cohort, bool(whole)
+
+
+def check_levels(cohort: Cohort, model: Model, certain: bool) -> list[str]:
+    """Refuse or flag samples whose markers are all far from training, in the same direction."""
+    if not model.markers:
+        return []
+    levels = cohort.levels[:, cohort.columns(model.markers)]
+    blank = np.array(cohort.samples)[np.isnan(levels).all(axis=1)]
+    notes = [f"Warning: no marker of the model has a value in {listing(blank)}."] * bool(blank.size)
+    shifts = np.empty(0) if certain else _shifts(levels, model)
+    if not shifts.size:
+        return notes
+    shift = float(np.median(shifts))
+    if abs(shift) < _FAR or np.mean(shifts * np.sign(shift) > _FAR / 2) < 0.8:
+        return notes
+    kind = model.measurement.kind
+    found = (
+        f"the model's markers are about {2 ** min(abs(shift), 60):,.0f} times "
+        f"{'higher' if shift > 0 else 'lower'} than in training, which suggests another unit, "
+        "scale or normalisation"
+    )
+    # A pathogen's load can differ a thousandfold between people; a protein's does not.
+    wild = kind in ("cq", "copies", *SHARE_KINDS)
+    plain = abs(shift) >= (_ABSURD + 5 if wild else _ABSURD) and len(shifts) > 1
+    if plain or (len(cohort) >= _ENOUGH and (kind not in ("cq", "copies") or abs(shift) > _ABSURD)):
+        raise InputError(f"{found}. Give the values as they were given in training.")
+    return [*notes, f"Warning: {found}."]
+
+
+def _shifts(levels: Floats, model: Model) -> Floats:
+    """For each marker that was detected, the doublings from its typical level in training."""
+    shifts = []
+    for column, typical in zip(levels.T, model.typical_levels, strict=True):
+        seen = column[np.isfinite(column) & (column != 0)]
+        if typical is None or not seen.size:
+            continue
+        if model.measurement.kind in LOG_KINDS:
+            shifts.append(np.median(seen) - typical)
+        elif typical > 0 and seen.min() > 0:
+            shifts.append(np.log2(np.median(seen) / typical))
+    return np.array(shifts)
