@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import joblib
 import pandas as pd
 
 from evo.api.inputs import Place, load, load_test
@@ -14,6 +13,7 @@ from evo.campaign.plan import Campaign, plan_campaign
 from evo.campaign.spec import Paths, QuestionSpec, Simulation, read_campaign
 from evo.core.cohort import Cohort
 from evo.core.errors import InputError, listing
+from evo.core.run_options import MOST_WORKERS
 from evo.core.sheets import restore
 from evo.execution.progress import Status, read_status
 from evo.execution.run import run_tasks
@@ -127,7 +127,7 @@ def run_campaign(
     planned = plan_campaign(read_campaign(campaign, data, **settings), _read)
     folder, where = Path(out).expanduser(), planned.spec.where
     if where.workers is None:
-        where = where.model_copy(update={"workers": joblib.cpu_count()})
+        where = where.model_copy(update={"workers": MOST_WORKERS})  # which is one for each core
     with Store(folder) as store:
         if not overwrite:
             check_campaign_folder(folder, planned)

@@ -14,6 +14,7 @@ from evo.campaign.spec import (
 from evo.core.cohort import Cohort
 from evo.core.errors import InputError, listing
 from evo.core.settings import Settings
+from evo.execution.carried import space_changed
 from evo.execution.task import Task, task_key
 from evo.methods.registry import find_method
 from evo.validation.plan import Arm, Plan, make_plan
@@ -70,6 +71,9 @@ class Campaign:
     def tasks(self) -> Iterator[Task]:
         """Every task, a cohort at a time so that workers need hold few."""
         for question in self.questions:
+            for arm in question.plan.arms:
+                if arm.options.space and replace(arm).identity != arm.identity:
+                    raise space_changed(arm.options.space)
             for seed in self.spec.seeds:
                 for task in question.seeded(seed).tasks():
                     label = f"{question}, seed {seed}, {task.label}"

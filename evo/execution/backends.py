@@ -10,6 +10,7 @@ from typing import Any, Protocol
 
 import dask
 import psutil
+from dask.system import CPU_COUNT
 from distributed import Client, Scheduler, Security, SpecCluster
 
 from evo.core.errors import InputError, listing
@@ -62,6 +63,11 @@ def open_backend(
     """Connect to or launch what the options name, and leave nothing that we started running."""
     with ExitStack() as stack:
         if client is not None:
+            if not isinstance(client, Client) or client.asynchronous or client.status != "running":
+                raise InputError(
+                    "client must be an open, synchronous distributed.Client. "
+                    "For an address, give scheduler=."
+                )
             _check_outside(client)
             yield client, OutsidePool()
             return
@@ -82,7 +88,8 @@ def open_backend(
 
             pool: JobPool | LocalPool = JobPool(options, orders, folder)
         else:
-            pool = LocalPool(options.workers or 1, orders | {"name": "local"})
+            # More workers than cores would only take turns, and each needs memory.
+            pool = LocalPool(min(options.workers or 1, CPU_COUNT), orders | {"name": "local"})
         stack.callback(pool.close)
         yield client, pool
 

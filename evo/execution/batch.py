@@ -9,6 +9,7 @@ from distributed import get_worker
 
 from evo.core.cohort import Cohort
 from evo.core.types import Json
+from evo.execution.carried import unloaded
 from evo.execution.exchange import ask
 from evo.execution.perform import Outcome, one_thread, perform
 from evo.execution.sharing import WorkerHost, shelved
@@ -61,7 +62,8 @@ def run_batch(packed: bytes) -> tuple[list[Outcome], float]:
 
 def _call(cohort: Cohort, call: bytes) -> Json:
     function, arguments = pickle.loads(call)
-    record: Json = function(cohort, *arguments)
+    with unloaded(arguments) as plain:
+        record: Json = function(cohort, *plain)
     return record
 
 

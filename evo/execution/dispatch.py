@@ -8,7 +8,6 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from concurrent.futures import Future as Delivery
 from contextlib import suppress
-from functools import partial
 from itertools import count
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -61,9 +60,8 @@ class Coordinator:
     ) -> None:
         self._client, self._pool, self._ledger, self._options = client, pool, ledger, options
         self._terms = Terms(f"evopanel_{uuid.uuid4().hex}", versions(), options.checkpoint_seconds)
-        self._ask = partial(ask, client, self._terms.run)
         self._tasks, self._exhausted = tasks, False
-        self._returned: deque[Task] = deque()  # not started, because their batch ran out of time
+        self._waiting: deque[Task] = deque()  # drawn, or handed back by a batch that ran long
         self._suspects: deque[Task] = deque()  # to be tried again, each by itself
         self._attempts: Counter[str] = Counter()
         self._flying: dict[Future[Any], list[Task]] = {}  # a helper's batch is empty
@@ -100,15 +98,18 @@ class Coordinator:
                 self._ask("close")
                 self._client.run(forget_cohorts, on_error="ignore", callback_timeout=5)
 
-    def _poll(self) -> None:
+    def _ask(self, action: str, **arguments: Any) -> Any:
         if self._client.status != "running":
             raise ConnectionError("it has closed")
+        return ask(self._client, self._terms.run, action, **arguments)
+
+    def _poll(self) -> None:
         news = self._ask("poll", ended=self._ended, helpers=self._helpers)
         self._ended = []
         self._keep(news["checkpoints"])
         self._slots, self._wished = news["slots"], news["wished"]
-        demand = len(self._open) + self._wished if self._exhausted else self._pool.most
-        self._pool.tend(demand, news["busy"])
+        self._waiting.extend(self._draw(self._pool.most - len(self._open)))  # to know the demand
+        self._pool.tend(len(self._open) + self._wished, news["busy"])
         self._ledger.status.workers = len(news["busy"])
         self._ledger.publish()
 
@@ -133,8 +134,12 @@ class Coordinator:
             return [self._suspects.popleft()]
         fair_share = self._ledger.status.left // (4 * max(self._slots, 1))
         size = max(min(int(BATCH_SECONDS / self._task_seconds), fair_share, _MOST_IN_BATCH), 1)
-        batch = [self._returned.popleft() for _ in range(min(size, len(self._returned)))]
-        while len(batch) < size and not self._exhausted:
+        batch = [self._waiting.popleft() for _ in range(min(size, len(self._waiting)))]
+        return batch + self._draw(size - len(batch))
+
+    def _draw(self, most: int) -> list[Task]:
+        batch: list[Task] = []
+        while len(batch) < most and not self._exhausted:
             task = next(self._tasks, None)
             if task is None:
                 self._exhausted = True
@@ -194,7 +199,7 @@ class Coordinator:
             return
         each = max(seconds / len(outcomes), 1e-4)
         self._task_seconds = max(each, (each + self._task_seconds) / 4)  # grow batches warily
-        self._returned.extend(batch[len(outcomes) :])
+        self._waiting.extend(batch[len(outcomes) :])
         for task, outcome in zip(batch, outcomes, strict=False):
             self._settle(task, outcome)
 

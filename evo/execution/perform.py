@@ -13,6 +13,7 @@ from evo.core.children import RUNNING
 from evo.core.errors import InputError
 from evo.core.task_context import hosted_by
 from evo.core.types import Json
+from evo.execution.carried import unloaded
 from evo.execution.processes import ONE_THREAD
 from evo.execution.records import pack, unpack
 from evo.execution.store import StoreError
@@ -73,8 +74,8 @@ class TaskHost:
 def perform(host: TaskHost, function: Callable[..., Json], *arguments: Any) -> Outcome:
     """Call a task's function, and turn whatever it raises into a cause."""
     try:
-        with hosted_by(host):
-            record = function(*arguments)
+        with hosted_by(host), unloaded(arguments) as plain:
+            record = function(*plain)
         seconds = host.cpu_seconds
         return Outcome(pack(host.key, record | {"cpu_seconds": seconds}), cpu_seconds=seconds)
     except StoreError:

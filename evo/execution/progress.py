@@ -2,6 +2,8 @@
 
 import os
 import socket
+import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,6 +18,7 @@ from evo.execution.task import Failure
 
 _FILE = "status.json"
 _WRITE_EVERY = 1.0  # seconds
+_LOG_EVERY = 120.0
 _MOST_LISTED = 200
 
 
@@ -140,11 +143,25 @@ def _bar(status: Status, wanted: bool) -> Iterator[None]:
         return row
 
     console = Console(stderr=True)
-    if not console.is_terminal:
+    live = Live(get_renderable=draw, console=console, refresh_per_second=2, transient=True)
+    with live if console.is_terminal else _log(status):
         yield
-        return
-    with Live(get_renderable=draw, console=console, refresh_per_second=2, transient=True):
+
+
+@contextmanager
+def _log(status: Status) -> Iterator[None]:
+    """A line now and then, for a log file or a notebook."""
+
+    def write() -> None:
+        while not over.wait(_LOG_EVERY):
+            print(time.strftime("%H:%M"), progress_line(status), file=sys.stderr, flush=True)
+
+    over = threading.Event()
+    threading.Thread(target=write, daemon=True).start()
+    try:
         yield
+    finally:
+        over.set()
 
 
 def progress_line(status: Status) -> str:

@@ -9,6 +9,7 @@ from itertools import chain
 from typing import Any
 
 from evo.core.run_options import RunOptions
+from evo.execution.carried import carry_spaces
 from evo.execution.perform import TaskHost, one_thread, perform
 from evo.execution.progress import Ledger
 from evo.execution.store import Store
@@ -62,7 +63,9 @@ def run_tasks(
 
 
 def _pending(tasks: Iterable[Task], ledger: Ledger) -> Iterator[Task]:
+    spaces: dict[str, bytes] = {}
     for task in tasks:
+        task = carry_spaces(task, spaces)
         if task.key in ledger.store:
             ledger.reuse()
         else:

@@ -21,6 +21,7 @@ from evo.execution.perform import TaskHost, cpu_clock, one_thread
 
 _CHUNK_SECONDS = 0.02  # less work than this is not worth a message
 _WARM_SECONDS = 1.0  # a search that is over sooner asks for no help
+_ASK_SECONDS = 2.0  # between requests for help
 _SHIFT_SECONDS = 30.0  # after which a helper makes way for any task that waits
 
 
@@ -39,7 +40,7 @@ class WorkerHost(TaskHost):
             key, fetch, lambda packed: self._ask("save", key=key, packed=packed), every
         )
         self._items, self._seconds = 0, 0.0  # computed here so far
-        self._helpers, self._asked_at = 0, time.monotonic()
+        self._helpers, self._asked_at = 0, -math.inf
         self._shared: tuple[Any, Any, str] = (None, None, "")
 
     def map(self, function: Callable[..., Any], shared: Any, items: Sequence[Any]) -> list[Any]:
@@ -64,7 +65,7 @@ class WorkerHost(TaskHost):
             return 0
         each = self._seconds / self._items
         size = math.ceil(_CHUNK_SECONDS / each)
-        if whole >= 2 * size and time.monotonic() - self._asked_at > 0.5:
+        if whole >= 2 * size and time.monotonic() - self._asked_at > _ASK_SECONDS:
             wish = {"count": whole // size - 1, "seconds": whole * each}
             self._helpers = self._ask("wish", key=self.key, **wish)
             self._asked_at = time.monotonic()

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from functools import partial
-from math import isnan
 
 import pandas as pd
 
@@ -11,13 +10,15 @@ from evo.campaign.tables import OFTEN, QUESTION
 from evo.execution.progress import duration
 from evo.readers.names import short_names
 from evo.report.blocks import Banner, Block, Bullets, Plot, Section, Table, Text, Tiles
-from evo.report.campaign_plots import draw_aucs, draw_frequencies, draw_time
+from evo.report.cells import figure_columns
 from evo.report.page import render_page
+from evo.report.plots import bars, intervals, rows_size
 
 Tables = Mapping[str, pd.DataFrame]
 _GOOD = ("strong", "promising")
 _MOST_PLOTS = 24  # of one kind; each takes a twentieth of a second, and the tables hold the rest
 _MOST_ROWS = 12
+_AUC = "AUC (95% interval)"
 
 
 def render_campaign(campaign: Campaign, tables: Tables) -> str:
@@ -55,13 +56,6 @@ def _headline(verdicts: pd.DataFrame) -> str:
     return f"Over {len(verdicts)} questions, {verdicts['method'].iloc[0]} is {', '.join(found)}."
 
 
-def _interval(row: pd.Series) -> str:
-    """A row's held-out AUC with its interval."""
-    if isnan(row["auc"]):
-        return "–"
-    return f"{row['auc']:.2f} ({row['auc_low']:.2f}–{row['auc_high']:.2f})"
-
-
 def _verdicts(tables: Tables) -> Iterator[Block]:
     verdicts = tables["verdicts"]
     good = verdicts["grade"].isin(_GOOD)
@@ -74,8 +68,8 @@ def _verdicts(tables: Tables) -> Iterator[Block]:
     )
     yield Bullets(list(_cautions(tables)), "Read with care", caution=True)
     runs = verdicts.merge(tables["summary"], on=["question", "method", "seed"], suffixes=("", "_"))
-    shown = {"question": runs["question"], "samples": runs["samples"]}
-    shown |= {"held-out AUC": runs.apply(_interval, axis=1), "verdict": runs["headline"]}
+    shown = {"Question": runs["question"], "Samples": runs["samples"]}
+    shown |= {"Held-out AUC": figure_columns(runs)[_AUC], "Verdict": runs["headline"]}
     yield Table(pd.DataFrame(shown))
     for row in verdicts.to_dict("records"):
         cautions = [f"Caution: {each}" for each in row["cautions"].splitlines()]
@@ -108,10 +102,15 @@ def _failures(tables: Tables) -> Iterator[Block]:
         "question. Remove the cause and run the same command again: only these tasks are redone."
     )
     causes = failures.groupby("cause", sort=False)["task"].agg(tasks="size", first="first")
-    yield Table(causes.reset_index().head(50), "Causes. failures.csv lists every task.")
+    yield Table(
+        causes.reset_index().head(50).rename(columns=str.title),
+        "Causes. failures.csv lists every task.",
+    )
     lacking = best.loc[best["missing_fits"] > 0, ["question", "method", "missing_fits"]]
     if len(lacking):
-        yield Table(lacking.rename(columns={"missing_fits": "missing fits"}), "Without figures")
+        yield Table(
+            lacking.set_axis(["Question", "Method", "Missing fits"], axis=1), "Without figures"
+        )
 
 
 def _best(best: pd.DataFrame) -> Iterator[Block]:
@@ -124,17 +123,17 @@ def _best(best: pd.DataFrame) -> Iterator[Block]:
     questions = list(best.groupby("question", sort=False))
     for question, rows in questions[:_MOST_PLOTS]:
         if len(drawn := rows.dropna(subset="auc").head(_MOST_ROWS)):
-            size = (4.75, 0.8 + 0.24 * min(len(rows), _MOST_ROWS))
-            yield Plot(partial(draw_aucs, drawn), str(question), size)
+            figures = drawn[["auc", "auc_low", "auc_high"]].to_numpy()
+            draw = partial(intervals, list(drawn["method"]), figures, "", f"held-out {_AUC}")
+            yield Plot(draw, str(question), rows_size(len(drawn)))
     for question, rows in questions:
-        shown = {"method": rows["method"], "held-out AUC": rows.apply(_interval, axis=1)}
-        shown |= {"clearly below the top": rows["worse_than_best"].astype(object)}
-        titles = {"p_value": "p", "test_auc": "external AUC"}
-        for name in ("sensitivity", "specificity", "p_value", "test_auc"):
+        shown = {"Method": rows["method"], **figure_columns(rows)}
+        shown["Clearly below the top"] = rows["worse_than_best"].astype(object)
+        for name, title in {"p_value": "p", "test_auc": "External AUC"}.items():
             if name in rows and rows[name].notna().any():
-                shown[titles.get(name, name)] = rows[name]
+                shown[title] = rows[name]
         if "short_names" in rows:
-            shown["markers"] = rows.apply(_model_markers, axis=1)
+            shown["Markers"] = rows.apply(_model_markers, axis=1)
         caption = f"{question}. Every method; best.csv names the model files."
         yield Table(pd.DataFrame(shown), caption, folded=len(questions) > 1)
 
@@ -158,11 +157,15 @@ def _frequency(tables: Tables) -> Iterator[Block]:
     if questions := _of_first_method(tables, "markers"):
         yield Text(
             "The share of outer folds, over all seeds, in which a marker was chosen. One that few "
-            "folds choose has close rivals, or is noise. markers.csv has every method."
+            "folds choose has close rivals, or is noise. Blue ones are in a final model; "
+            "markers.csv has every method."
         )
     for question, rows in questions[:_MOST_PLOTS]:
         caption = f"{question}. By {rows['method'].iloc[0]}."
-        yield Plot(partial(draw_frequencies, rows.head(8)), caption, (4.75, 2.6))
+        top = rows.head(8)
+        names, final = list(short_names(top["marker"]).values()), list(top["final_models"] > 0)
+        draw = partial(bars, names, top["frequency"].to_numpy(), final, "outer folds")
+        yield Plot(draw, caption, rows_size(len(top)))
 
 
 def _combinations(tables: Tables) -> Iterator[Block]:
@@ -172,8 +175,8 @@ def _combinations(tables: Tables) -> Iterator[Block]:
             "figures belong to the method, and not to any one set. combinations.csv has them all."
         )
     for question, rows in questions:
-        shown = {"markers": rows["short_names"].replace("", "none"), "folds": rows["folds"]}
-        shown["final models"] = rows["final_models"]
+        shown = {"Markers": rows["short_names"].replace("", "none"), "Folds": rows["folds"]}
+        shown["Final models"] = rows["final_models"]
         caption = (
             f"{question}. {_count((rows['folds'] > 0).sum(), 'combination')} in "
             f"{_count(rows['folds'].sum(), 'fold')}, by {rows['method'].iloc[0]}."
@@ -198,7 +201,7 @@ def _shared(tables: Tables) -> Iterator[Block]:
         most = each.groupby("cohort", sort=False)["frequency"].max()
         places = ", ".join(f"{cohort} {share:.0%}" for cohort, share in most.items())
         rows.append((short[str(marker)], method, places))
-    frame = pd.DataFrame(rows, columns=["marker", "method", "share of folds"])
+    frame = pd.DataFrame(rows, columns=["Marker", "Method", "Share of folds"])
     yield Table(frame.head(40), "The most widely shared. shared_markers.csv has them all.")
 
 
@@ -211,9 +214,11 @@ def _time(time: pd.DataFrame) -> Iterator[Block]:
             ("Tasks", f"{tasks:,}", f"{seconds / tasks:.2g} s each"),
         ]
     )
-    for name in ("method", "cohort"):
+    for name in ("method", "cohort") if seconds else ():
         spent = time.groupby(name)["cpu_seconds"].sum().nlargest(_MOST_ROWS)
-        yield Plot(partial(draw_time, spent), f"By {name}", (4.75, 0.8 + 0.24 * len(spent)))
+        shares = (spent / seconds).to_numpy()
+        draw = partial(bars, list(spent.index), shares, [True] * len(spent), "of CPU time")
+        yield Plot(draw, f"By {name}", rows_size(len(spent)))
 
 
 def _with_question(table: pd.DataFrame) -> pd.DataFrame:

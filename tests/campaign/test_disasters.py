@@ -61,6 +61,10 @@ def running(campaign, out, *flags):
     return started(*EVOPANEL, "run", campaign, "--out", out, *flags, stderr=subprocess.PIPE)
 
 
+def complaints(process):
+    return [line for line in process.communicate()[1].splitlines() if " of 66 tasks" not in line]
+
+
 def wait_until(condition, seconds=300):
     deadline = time.monotonic() + seconds
     while not condition():
@@ -94,7 +98,7 @@ def test_two_workers_of_which_one_is_killed(campaign, expected, tmp_path):
         assert campaign_status(tmp_path).state == "running"
         with pytest.raises(InputError, match="another run"):
             run_campaign(campaign, tmp_path)
-        assert (process.communicate()[1], process.returncode) == ("", 0)
+        assert (complaints(process), process.returncode) == ([], 0)
     assert predictions(tmp_path) == expected
 
 
@@ -119,7 +123,7 @@ def test_a_signal_stops_the_run_and_its_workers(campaign, expected, tmp_path, nu
         wait_for_records(tmp_path, 1, process)
         workers = process.children()
         process.send_signal(number)
-        assert process.communicate()[1] == "Stopped. Run the same command to resume.\n"
+        assert complaints(process) == ["Stopped. Run the same command to resume."]
     assert process.returncode == 130
     assert workers and all(map(is_gone, workers))
     assert campaign_status(tmp_path).state == "stopped"
@@ -205,6 +209,6 @@ def test_slurm_with_a_cancelled_job_and_a_stopped_coordinator(campaign, expected
         wait_for_records(tmp_path, records(tmp_path) + 1, process)
         subprocess.run(["scancel", *slurm()], check=True)  # the only one, so it must be replaced
         assert records(tmp_path) < 66
-        assert (process.communicate()[1], process.returncode) == ("", 0)
+        assert (complaints(process), process.returncode) == ([], 0)
     assert not slurm()
     assert predictions(tmp_path) == expected

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from evo.core.errors import InputError
+from evo.core.fit_options import FitOptions
 from evo.core.run_options import RunOptions
 from evo.core.task_context import checkpoint, parallel_map
 from evo.execution import batch, dispatch
@@ -63,6 +64,21 @@ def test_an_interrupted_search_restarts_from_its_last_generation(tmp_path, where
     assert store.get(search.key)["sum"] == 285
     assert len(steps.read_text()) == 10
     assert not store.get_checkpoint(search.key)
+
+
+def test_a_space_file_travels_with_its_tasks_and_must_not_change(tmp_path, where):
+    def tasks():
+        yield first
+        space.write_text("population = 8")
+        yield task(work.read_space, FitOptions(space=str(space), max_markers=2))
+
+    (space := tmp_path / "mine.toml").write_text("population = 7")
+    first, store = task(work.read_space, FitOptions(space=str(space))), Store()
+    assert not run([first], store, where)
+    assert store.get(first.key)["text"] == "population = 7"
+    assert store.get(first.key)["path"] != str(space)
+    with pytest.raises(InputError, match="changed during the run"):
+        run_tasks(tasks(), store, RunOptions(), total=2, client=where)
 
 
 def test_outside_a_task_a_search_just_runs():
@@ -134,6 +150,7 @@ def test_a_users_cluster_is_left_open_and_clean(client):
 
 def test_as_many_sharing_searches_as_workers_do_not_deadlock(client, monkeypatch):
     monkeypatch.setattr("evo.execution.sharing._WARM_SECONDS", 0.01)
+    monkeypatch.setattr("evo.execution.sharing._ASK_SECONDS", 0.05)
     tasks, store = [task(work.shared_search, length, 0.01) for length in (2, 3, 15)], Store()
     assert not run(tasks, store, client)
     assert store.get(tasks[-1].key)["squares"] == [number**2 for number in range(150)]

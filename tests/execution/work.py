@@ -27,6 +27,10 @@ def project(cohort, seed, pause=0.0):
     return {"scores": cohort.values @ stream(seed).standard_normal(len(cohort.markers))}
 
 
+def read_space(cohort, options):
+    return {"path": options.space, "text": Path(options.space).read_text()}
+
+
 def tally(path):
     """Count a call in a file, and return how many there have been."""
     with Path(path).open("a") as file:
