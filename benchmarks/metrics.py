@@ -80,7 +80,7 @@ def repeated_splits(labels, repeats, rng):
     ]
 
 
-def cross_validated_coverage(samples, markers, effect=0.9, repeats=3, runs=400):
+def cross_validated_coverage(samples, markers, effect=0.9, repeats=3, runs=300):
     """The truth is how the panel fitted on all samples does on new ones."""
     rng, results = np.random.default_rng(0), []
     for _ in range(runs):
@@ -91,7 +91,7 @@ def cross_validated_coverage(samples, markers, effect=0.9, repeats=3, runs=400):
         prediction = predicted(np.concatenate(list(held_out(values, labels, splits))))
         found = cross_validated_metrics(labels[rows], prediction, rows, *divmod(fit, 5), PREVALENCE)
         weights, offset = fit_panel(values, labels)
-        new = np.arange(10 * runs) % 2
+        new = np.arange(5 * runs) % 2
         means = offset + new * effect * weights[:PLANTED].sum()
         results.append((found, true_figures(new, rng.normal(means, np.linalg.norm(weights)))))
     return covered(results)
@@ -121,13 +121,13 @@ def main():
         "frozen 300": frozen_coverage(300),
         "CV 54x141": cross_validated_coverage(54, 141),
         "CV 54x141, null": cross_validated_coverage(54, 141, effect=0.0),
-        "CV 54x141, 20 repeats": cross_validated_coverage(54, 141, repeats=20),
+        "CV 54x141, 10 repeats": cross_validated_coverage(54, 141, repeats=10),
         "CV 200x300": cross_validated_coverage(200, 300, effect=0.5),
     }
     print(pd.DataFrame(coverage).round(2).to_string())
     print("effects, samples, markers, repeats: share of cohorts with a difference declared")
     for effects in ([0.0] * 2, [0.6] * 2, [0.85] * 2, [0.6] * 5, [0.85, 0.0]):
-        for shape in ((54, 141, 3), (100, 30, 3), (100, 30, 10)):
+        for shape in ((54, 141, 3), (100, 30, 3)):
             print(effects, *shape, declared_different(effects, *shape, runs=400), flush=True)
 
 

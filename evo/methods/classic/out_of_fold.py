@@ -24,6 +24,8 @@ def without_tuning_luck(
     The winning trial's own scores won partly by luck on these very samples. Trials differ in scale,
     so each score is replaced by the winner's score of the same rank, which uses no label.
     """
+    if len(scores) == 1 or not splits:
+        return scores[best]
     held_out = np.concatenate([test for _, test in splits])
     honest = scores[best].copy()
     for fold, (_, test) in enumerate(splits):
