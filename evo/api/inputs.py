@@ -1,6 +1,7 @@
 """From what a caller gives to settings and cohorts."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from evo.core.cohort import Cohort
 from evo.core.errors import InputError, listing
 from evo.core.read_options import ReadOptions
 from evo.core.settings import Settings
+from evo.readers.align import read_like
 from evo.readers.cohort import read_cohort
 from evo.readers.costs import read_costs
 
@@ -25,7 +27,13 @@ def make_settings(given: Mapping[str, Any]) -> Settings:
         fields["costs"] = read_costs(Path(fields["costs"]))
     if isinstance(fields.get("space"), PathLike):
         fields["space"] = str(fields["space"])
-    return Settings.checked(fields)
+    try:
+        return Settings.checked(fields)
+    except InputError as error:
+        name, _, problem = str(error).partition(": ")
+        if name not in Settings.model_fields:
+            raise
+        raise InputError(f"--{name.replace('_', '-')} is {fields.get(name)}: {problem}.") from None
 
 
 def load(data: Data, settings: Settings) -> Cohort:
@@ -42,10 +50,15 @@ def load(data: Data, settings: Settings) -> Cohort:
 
 
 def load_test(data: Data, cohort: Cohort, settings: Settings, metadata: Place | None) -> Cohort:
-    """Read an external cohort as the training one was. It needs no study and no covariates."""
+    """Read an external cohort as the training one was."""
     if isinstance(data, Cohort):
         return data
-    options = settings.part(ReadOptions).model_dump(exclude={"study", "covariates"})
-    options |= {"kind": cohort.kind, "reference": cohort.measurement.reference}
-    options["metadata"] = metadata or settings.metadata
-    return read_cohort(data, **options)
+    options = settings.part(ReadOptions).model_dump(exclude={"covariates", "metadata"})
+    try:
+        return read_like(data, cohort, metadata=metadata or settings.metadata, **options)
+    except InputError as error:
+        if metadata or not settings.metadata:
+            raise
+        with suppress(InputError):  # the training sheet need not cover a table with its own labels
+            return read_like(data, cohort, **options)
+        raise InputError(f"{error}\nIf --test has its own sheet, give --test-metadata.") from None

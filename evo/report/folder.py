@@ -9,6 +9,7 @@ from evo.core.settings import Settings
 from evo.core.sheets import write_csv
 from evo.models.model import Model
 from evo.report.manifest import FILES, MANIFEST, TABLES, make_manifest, read_manifest
+from evo.report.pipeline_files import pipeline_files, write_pipeline_files
 from evo.validation.result import Result
 from evo.validation.tables import model_file
 
@@ -22,7 +23,7 @@ def write_result(
     tables = {name: getattr(result, name) for name in TABLES}
     sheets = {f"{name}.csv": each for name, each in tables.items() if name in _ALWAYS or len(each)}
     models = _models(result)
-    files = [*sheets, *models, *["report.html"] * report]
+    files = [*sheets, *models, *pipeline_files(result), *["report.html"] * report]
     try:
         _remove_earlier(folder)
         # The manifest goes first, so that whatever a crash leaves is known to be this result's.
@@ -32,6 +33,7 @@ def write_result(
             write_csv(folder / name, table)
         for name, model in models.items():
             model.save(folder / name)
+        write_pipeline_files(result, folder)
         if report:
             from evo.report.sections import render_report  # matplotlib is slow to import
 

@@ -10,6 +10,7 @@ from evo.core.errors import InputError, listing
 from evo.core.run_options import RunOptions
 from evo.core.settings import Settings
 from evo.core.types import Json
+from evo.report.pipeline_files import SCRIPT, TRAINING
 from evo.validation.plan import Arm, Plan
 from evo.validation.result import Result
 
@@ -19,7 +20,7 @@ TABLES = (
     *("summary", "predictions", "front", "markers", "substitutes", "metrics", "confusion"),
     *("differences", "studies", "permutations", "test", "test_predictions", "test_differences"),
 )
-FILES = ("report.html", "model.json", *(f"{name}.csv" for name in TABLES))
+FILES = ("report.html", "model.json", SCRIPT, TRAINING, *(f"{name}.csv" for name in TABLES))
 _PACKAGES = (
     *("evopanel", "numpy", "scipy", "pandas", "numba", "deap", "scikit-learn", "optuna"),
     *("xgboost", "xgboost-cpu", "tpot"),

@@ -1,5 +1,6 @@
 """Reasons not to take a result at its face, in sentences."""
 
+import re
 from collections.abc import Iterator
 from math import isnan
 from typing import TYPE_CHECKING
@@ -11,6 +12,7 @@ from evo.core.fit_options import MOST_MARKERS
 from evo.core.splits import subjects_per_class
 from evo.readers.names import short_names
 from evo.validation.batches import ALPHA, auc_within
+from evo.validation.interval import cross_validated_auc
 from evo.validation.outcome import Outcome
 from evo.validation.wording import join, percent, with_interval
 
@@ -29,6 +31,7 @@ def find_cautions(result: "Result") -> Iterator[str]:
     if result.lead:
         yield from _confounded(result, result.lead)
         yield from _floors(result.lead)
+        yield from _unrecognised(result.lead)
         yield from _unstable(result, result.lead)
         yield from _design(result.lead)
     if result.external:
@@ -40,7 +43,7 @@ def find_cautions(result: "Result") -> Iterator[str]:
 
 def _warnings(notes: tuple[str, ...]) -> list[str]:
     texts = [note.removeprefix(WARNING).strip() for note in notes if note.startswith(WARNING)]
-    return [text[:1].upper() + text[1:] for text in texts]
+    return [re.sub(r"^[a-z]+ ", lambda word: word[0].capitalize(), text) for text in texts]
 
 
 def _missing(result: "Result") -> Iterator[str]:
@@ -78,6 +81,19 @@ def _floors(lead: Outcome) -> Iterator[str]:
     for name, floor in asked.items():
         if round(lead.metrics[name].value, 2) < floor:
             yield f"Held-out {name} was {percent(lead.metrics[name])}, under the {floor:.0%} floor."
+
+
+def _unrecognised(lead: Outcome) -> Iterator[str]:
+    """A mean AUC over three classes can hide one that the model cannot see."""
+    classes = lead.plan.cohort.classes
+    if len(classes) == 2 or lead.auc.low <= 0.5:
+        return
+    groups = lead.plan.cohort.groups
+    for k, name in enumerate(classes):
+        folds = [fold.against_rest(k) for fold in lead.held_out]
+        area = cross_validated_auc(folds, lead.apparent.against_rest(k), groups)
+        if area.low <= 0.5:
+            yield f'It is not shown to tell "{name}" from the rest: AUC {with_interval(area)}.'
 
 
 def _unstable(result: "Result", lead: Outcome) -> Iterator[str]:

@@ -1,27 +1,125 @@
-"""A 95% interval for the final model's AUC on new samples, from cross-validated predictions."""
+"""A 95% interval for the final model's AUC on new samples, from cross-validated predictions.
+
+It is a score interval: every true AUC from which the estimate would be no surprise. The variance is
+that of one test set with the cohort's subjects, plus what cross-validation adds. The constants
+were set on simulations; `python -m benchmarks.honesty coverage` checks them on other ones.
+"""
 
 from collections.abc import Sequence
+from math import isnan, nan, sqrt
 
 import numpy as np
 
-from evo.core.types import Ints
-from evo.stats.intervals import Estimate, effective_subjects
-from evo.stats.ranking_intervals import _newcombe_limit
-from evo.validation.scored import Scored, mean_defined
+from evo.core.types import Floats, Ints
+from evo.stats.intervals import Estimate, t_quantile
+from evo.stats.ranking import auc
+from evo.stats.ranking_intervals import auc_influence
+from evo.stats.score_interval import newcombe_variance, score_limit
+from evo.validation.scored import Scored
+
+# Extra variance, in multiples of one test set's.
+REUSE = 0.6  # a sample that is lucky when held out was lucky in training too
+SPLITTING = 0.6  # the luck of the folds, which repeats average away
+FINAL_FIT = 4.0  # the final model has more samples than the folds', and may find what they missed
+_MOST_SKEW = 3.0
 
 
 def cross_validated_auc(
-    held_out: Sequence[Scored],
-    final: Scored,
-    groups: Ints,
-    by_study: bool = False,
-    by_size: bool = False,
+    cells: Sequence[Scored], final: Scored, groups: Ints, *, by_size: bool = False
 ) -> Estimate:
-    """The mean over folds, with its interval."""
-    area = mean_defined(fold.auc for fold in held_out)
-    if np.isnan(area):
-        return Estimate(area, 0.0, 1.0, 0.5)
-    sizes = sorted(effective_subjects(groups[final.labels == k]) for k in np.unique(final.labels))
-    limits = (_newcombe_limit(area, end, sizes[0] / 2, sum(sizes[1:]) / 2) for end in (0.0, 1.0))
-    low, high = limits
-    return Estimate(area, low, high, 0.5)
+    """The mean AUC of sets of held-out samples, with its interval.
+
+    Parameters
+    ----------
+    cells : sequence of Scored
+        Folds, or parts of folds. Those of one class are left out.
+    final : Scored
+        The final model on every sample of the cohort.
+    groups : ndarray of int
+        Each sample's subject.
+    by_size : bool
+        Whether to weigh the cells by their precision, rather than equally.
+    """
+    cells = [cell for cell in cells if not isnan(cell.auc)]
+    if not cells:
+        return Estimate(nan, 0.0, 1.0, 0.5)
+    weights = np.array([_precision(cell.labels) if by_size else 1.0 for cell in cells])
+    weights /= weights.sum()
+    area = min(float(weights @ [cell.auc for cell in cells]), 1.0)
+    pooled = Scored.stacked(cells)
+    sizes = _effective_sizes(cells, weights, groups)
+    repeats = int(np.bincount(pooled.rows).max())
+    skew, instability = _skew(pooled, groups), _instability(cells, final)
+
+    def below(true: float) -> float:
+        # Selection is luck where there is no signal, and settles as the signal grows.
+        luck = (REUSE + SPLITTING / repeats) * min(1.0, 2 * (1 - true))
+        return skew * _test_set_variance(true, sizes) * (1 + luck)
+
+    def above(true: float) -> float:
+        # Only on this side: a lucky cohort looks stable, so stability must not raise the floor.
+        gain = FINAL_FIT * sqrt(instability) * max(0.0, 2 * true - 1)
+        return below(true) + _test_set_variance(true, sizes) * gain
+
+    return Estimate(area, score_limit(area, 0.0, below), score_limit(area, 1.0, above), 0.5)
+
+
+def across_studies(within: Estimate, studies: Sequence[Scored]) -> Estimate:
+    """Widen the interval of a mean over held-out studies, if they differ by more than chance."""
+    areas = np.array([study.auc for study in studies if not isnan(study.auc)])
+    if len(areas) < 2:
+        return within
+    half = t_quantile(len(areas) - 1) * float(areas.std(ddof=1)) / sqrt(len(areas))
+    low, high = min(within.low, within.value - half), max(within.high, within.value + half)
+    return within._replace(low=max(low, 0.0), high=min(high, 1.0))
+
+
+def _precision(labels: Ints) -> float:
+    counts = np.bincount(labels)
+    return float(1 / (1 / counts[counts > 0]).sum())
+
+
+def _effective_sizes(cells: Sequence[Scored], weights: Floats, groups: Ints) -> Floats:
+    """Kish's count of subjects in each class, by their weight in the mean."""
+    shares = np.zeros((cells[0].prediction.probabilities.shape[1], groups.max() + 1))
+    for cell, weight in zip(cells, weights, strict=True):
+        each = weight / np.bincount(cell.labels)[cell.labels]
+        np.add.at(shares, (cell.labels, groups[cell.rows]), each)
+    shares = shares[shares.any(axis=1)]
+    return np.asarray(shares.sum(axis=1) ** 2 / (shares**2).sum(axis=1))
+
+
+def _test_set_variance(true: float, sizes: Floats) -> float:
+    """With K classes, the mean of K curves of one against the rest varies 1 / (K − 1) as much."""
+    if len(sizes) == 2:
+        return newcombe_variance(true, float(sizes[0]), float(sizes[1]))
+    typical, others = float(1 / np.mean(1 / sizes)), len(sizes) - 1
+    return newcombe_variance(true, typical, typical * others) / others
+
+
+def _skew(pooled: Scored, groups: Ints) -> float:
+    """DeLong's variance over the formula's, as when half of a small class is easy to call."""
+    risks = pooled.prediction.probabilities
+    risks = risks[:, 1] if risks.shape[1] == 2 else risks
+    influence = auc_influence(pooled.labels, risks, groups[pooled.rows])
+    sizes = _effective_sizes([pooled], np.ones(1), groups)
+    expected = _test_set_variance(auc(pooled.labels, risks), sizes)
+    return float(np.clip(influence @ influence / max(expected, 1e-12), 1.0, _MOST_SKEW))
+
+
+def _instability(cells: Sequence[Scored], final: Scored) -> float:
+    """1 − the correlation, within classes, of the folds' held-out scores with the final model's."""
+    shared = total = 0.0
+    for cell in cells:
+        own = _within_classes(cell.prediction.scores, cell.labels)
+        other = _within_classes(final.prediction.scores[cell.rows], cell.labels)
+        scale = sqrt((own**2).sum() * (other**2).sum())
+        shared += len(own) * float((own * other).sum()) / scale if scale else 0.0
+        total += len(own)
+    return float(np.clip(1 - shared / total, 0.0, 1.0))
+
+
+def _within_classes(scores: Floats, labels: Ints) -> Floats:
+    members = labels[:, None] == np.arange(labels.max() + 1)
+    means = members.T @ scores / np.maximum(members.sum(axis=0), 1)[:, None]
+    return np.asarray(scores - means[labels])

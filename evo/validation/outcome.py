@@ -13,7 +13,7 @@ from evo.methods.method import Fit, Member
 from evo.models.model import Model
 from evo.stats.intervals import Estimate
 from evo.stats.metrics import cross_validated_metrics
-from evo.validation.interval import cross_validated_auc
+from evo.validation.interval import across_studies, cross_validated_auc
 from evo.validation.permutation import p_value
 from evo.validation.plan import Arm, Plan
 from evo.validation.scored import Scored, mean_defined
@@ -40,8 +40,9 @@ class Performance:
     @cached_property
     def auc(self) -> Estimate:
         """The mean over folds, with an interval for the final model on new samples."""
+        estimate = cross_validated_auc(self.held_out, self.apparent, self.plan.cohort.groups)
         by_study = self.plan.validation.split == "study"
-        return cross_validated_auc(self.held_out, self.apparent, self.plan.cohort.groups, by_study)
+        return across_studies(estimate, self.held_out) if by_study else estimate
 
     @cached_property
     def metrics(self) -> dict[str, Estimate]:

@@ -43,6 +43,12 @@ class Scored:
         prediction = Prediction._make(column[chosen] for column in self.prediction)
         return type(self)(self.rows[chosen], self.labels[chosen], prediction, self.markers)
 
+    def against_rest(self, label: int) -> Self:
+        """One of several classes as the cases, and all others as controls."""
+        own, called = self.prediction.probabilities[:, [label]], self.prediction.calls == label
+        prediction = Prediction(own, called.astype(np.int64), np.hstack([1 - own, own]))
+        return type(self)(self.rows, (self.labels == label).astype(np.int64), prediction)
+
     @property
     def ranking(self) -> Floats:
         """What an AUC orders by: the one score, or with more classes their probabilities."""

@@ -10,7 +10,7 @@ from evo.validation.batches import ALPHA, auc_within
 from evo.validation.cautions import find_cautions
 from evo.validation.outcome import Outcome
 from evo.validation.plan import COVARIATES, WITH_COVARIATES
-from evo.validation.wording import contrast, join, percent, span, subject, with_interval
+from evo.validation.wording import contrast, join, percent, plain, span, subject, with_interval
 
 if TYPE_CHECKING:
     from evo.validation.result import Result
@@ -65,6 +65,9 @@ def _grade(result: "Result", lead: Outcome) -> tuple[Grade, str]:
         return "doubtful", "No study holds two classes, so class cannot be told from study."
     tested = 1 / (1 + len(lead.null)) < ALPHA and not isnan(lead.p_value)
     beats_shuffles = tested and lead.p_value < ALPHA
+    by_study = result.plan.validation.split == "study"
+    if by_study and low <= 0.5 < auc_within(lead, result.plan.cohort.strata).low:
+        return "doubtful", f"The studies are too few or too unlike to show that {it} travels."
     if low <= 0.5 and not beats_shuffles:
         return "chance", f"On this evidence, {it} is no better than chance."
     if tested and not beats_shuffles:
@@ -74,7 +77,9 @@ def _grade(result: "Result", lead: Outcome) -> tuple[Grade, str]:
     for confounder in result.confounders:
         if auc_within(lead, confounder.codes).low <= 0.5:
             return "doubtful", f'The signal may be an effect of "{confounder.column}" alone.'
-    if result.external and lead.arm.name in result.external.scored:
+    if result.external and lead.arm.name in result.external.refused:
+        return "doubtful", f"The external cohort could not be used to test {it}."
+    if result.external:
         outside = result.external.metrics[lead.arm.name]["auc"]
         if not isnan(outside.value) and outside.low <= 0.5:
             return "doubtful", f"The external cohort does not confirm {it}."
@@ -83,7 +88,7 @@ def _grade(result: "Result", lead: Outcome) -> tuple[Grade, str]:
     if low >= STRONG:
         return "strong", f"{it} tells {task} well."
     if low >= PROMISING:
-        return "promising", f"{it} tells {task}, with room for error."
+        return "promising", f"{it} tells {task}, but how well is uncertain."
     return "weak", f"{it} beats chance, but may be too weak to use."
 
 
@@ -145,7 +150,7 @@ def _against_rivals(result: "Result", lead: Outcome) -> Iterator[str]:
     level = [pair.second for pair in pairs if not pair.different]
 
     def figures(names: list[str]) -> str:
-        return join(f"{name} ({result.outcomes[name].auc.value:.2f})" for name in names)
+        return join(f"{plain(name)} ({result.outcomes[name].auc.value:.2f})" for name in names)
 
     if isnan(lead.auc.value):
         return
@@ -158,7 +163,7 @@ def _against_rivals(result: "Result", lead: Outcome) -> Iterator[str]:
     best = max(result.rivals.values(), key=lambda outcome: outcome.auc.value)
     if len(result.rivals) > 3:
         yield (
-            f"The highest figure is that of {best.arm.name}. Part of any lead among "
+            f"The highest figure is that of {plain(best.arm.name)}. Part of any lead among "
             f"{len(result.rivals)} methods is luck: expect less from one chosen for its rank."
         )
 

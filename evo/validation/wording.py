@@ -29,6 +29,11 @@ def percent(estimate: Estimate) -> str:
     return f"{estimate.value:.0%} ({estimate.low * 100:.0f}–{estimate.high:.0%})"
 
 
+def plain(method: str) -> str:
+    """A method's name, or words for it if the name would not read as one."""
+    return {"single": "the best single marker", "lasso": "the lasso"}.get(method, method)
+
+
 def subject(outcome: Outcome) -> str:
     """What to call a method's final model."""
     size, name = len(outcome.apparent.markers), outcome.arm.name

@@ -14,6 +14,7 @@ SECTIONS = (
     "studies",
     "sizes",
     "comparison",
+    "pipelines",
     "permutations",
     "methods",
 )

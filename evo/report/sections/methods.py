@@ -101,13 +101,13 @@ def _validation(result: Result) -> Iterator[str]:
     )
     yield (
         f"The AUC{' (Hand and Till)' * (len(plan.cohort.classes) > 2)} is the mean over outer "
-        "folds. Its 95% interval is a score interval on the number of subjects, widened for the "
-        "instability of the fitted models."
+        "folds. Its 95% interval is Newcombe's score interval on the number of subjects, widened "
+        "for the reuse of samples across folds and for the instability of the fitted models."
     )
     if result.pairs:
         yield (
             "Methods were compared on the same folds by the corrected resampled t-test of Nadeau "
-            "and Bengio, with Holm's adjustment."
+            "and Bengio, with its variance doubled and Holm's adjustment."
         )
     if plan.validation.permutations:
         yield (

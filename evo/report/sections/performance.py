@@ -1,6 +1,6 @@
 """How the recommended model did on held-out samples."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 import numpy as np
@@ -9,9 +9,10 @@ import pandas as pd
 from evo.report import plots
 from evo.report.blocks import HALF, Block, Plot, Section, Table, Text
 from evo.report.cells import metric_table
-from evo.stats.curves import calibration_curve, decision_curve, mean_roc_curve
+from evo.stats.curves import Roc, calibration_curve, decision_curve, mean_roc_curve
 from evo.validation.outcome import Outcome
 from evo.validation.result import Result
+from evo.validation.scored import Scored
 
 MOST_CURVES = 4
 
@@ -42,9 +43,7 @@ def _roc(result: Result, lead: Outcome) -> Plot:
     classes = result.plan.cohort.classes
     if len(classes) > 2:
         curves = {
-            name: mean_roc_curve(
-                ((fold.labels == k).astype(np.int64), fold.ranking[:, k]) for fold in lead.held_out
-            )
+            name: _mean_curve(fold.against_rest(k) for fold in lead.held_out)
             for k, name in enumerate(classes)
         }
         caption = "ROC curves. Each class against the rest, averaged over the folds."
@@ -52,9 +51,7 @@ def _roc(result: Result, lead: Outcome) -> Plot:
     others = [each for each in result.outcomes.values() if each is not lead]
     others.sort(key=lambda each: -each.auc.value)
     curves = {
-        f"{each.arm.name} ({each.auc.value:.2f})": mean_roc_curve(
-            (fold.labels, fold.ranking) for fold in each.held_out
-        )
+        f"{each.arm.name} ({each.auc.value:.2f})": _mean_curve(each.held_out)
         for each in [lead, *others][:MOST_CURVES]
     }
     return Plot(
@@ -62,6 +59,10 @@ def _roc(result: Result, lead: Outcome) -> Plot:
         "ROC curves. Averaged over the folds, with the AUC in brackets. The dot is the "
         "threshold in use.",
     )
+
+
+def _mean_curve(folds: Iterable[Scored]) -> Roc:
+    return mean_roc_curve((fold.labels, fold.ranking) for fold in folds)
 
 
 def _optimism(result: Result) -> Plot:

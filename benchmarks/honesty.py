@@ -1,0 +1,221 @@
+"""Whether the evaluator keeps its promises, on simulated cohorts whose truth is known.
+
+    python -m benchmarks.honesty {shuffled,coverage,permutations,differences} [--cohorts N]
+
+With --keep DIR the fits are stored, so that an interrupted or repeated run costs nothing.
+"""
+
+import argparse
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from statistics import NormalDist
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+
+from evo.core.cohort import Cohort
+from evo.core.fit_options import FitOptions
+from evo.core.run_options import RunOptions
+from evo.core.seeds import stream
+from evo.core.settings import Settings
+from evo.core.simulate import simulate_cohort
+from evo.execution.run import run_tasks
+from evo.execution.store import Store
+from evo.execution.task import Task
+from evo.methods.method import Fit
+from evo.methods.registry import find_method
+from evo.validation.permutation import p_value, permute_labels
+from evo.validation.plan import make_plan
+from evo.validation.result import Result, assemble
+from evo.validation.scored import Scored, mean_defined
+
+# Inner folds set only thresholds and probabilities, which no AUC of two classes depends on.
+INNER_FOLDS = 2
+FRESH_SAMPLES = 6000
+SHUFFLES = 39
+
+
+@dataclass(frozen=True)
+class Design:
+    """A kind of simulated cohort."""
+
+    samples: int
+    markers: int
+    planted: int = 0
+    effect: float = 0.0
+    cases: float = 0.5
+    classes: int = 2
+    copies: int = 1
+
+    def __str__(self) -> str:
+        signal = f"{self.planted} markers of {self.effect:g} SD" if self.planted else "no signal"
+        extras = [
+            f"{self.cases:.0%} cases" * (self.cases != 0.5),
+            f"{self.classes} classes" * (self.classes > 2),
+            f"{self.copies} samples each" * (self.copies > 1),
+        ]
+        return ", ".join(filter(None, [f"{self.samples} × {self.markers}", signal, *extras]))
+
+    def draw(self, rng: Generator, samples: int = 0) -> Cohort:
+        """A cohort; controls are simulated in full, and the cases thinned."""
+        wanted = samples or self.samples
+        drawn = round(2 * wanted * (1 - self.cases))
+        shape = (self.markers, self.planted, self.effect, self.classes, self.copies)
+        cohort = simulate_cohort(rng, drawn, *shape)
+        surplus = np.flatnonzero(cohort.labels == 1)[: drawn - wanted]
+        return cohort.take(np.setdiff1d(np.arange(len(cohort)), surplus))
+
+
+COVERAGE = (
+    Design(54, 141),
+    Design(30, 50),
+    Design(120, 60, cases=0.2),
+    Design(40, 50, copies=3),
+    Design(54, 141, 3, 0.8),
+    Design(30, 50, 3, 1.0),
+    Design(200, 100, 3, 0.5),
+    Design(72, 100, 3, 1.2, cases=0.25),
+    Design(60, 100, 20, 0.5),
+    Design(60, 50, 4, 1.5),
+)
+
+
+def run(tasks: Sequence[Task], store: Store) -> None:
+    """A failed fit would bias every figure, so it stops the benchmark."""
+    failures = run_tasks(tasks, store, RunOptions(workers=0), total=len(tasks))
+    if failures:
+        raise RuntimeError(failures[0])
+
+
+def validate(cohort: Cohort, methods: Sequence[object], store: Store, **settings: int) -> Result:
+    """The evaluator, on a store that may already hold the fits."""
+    plan = make_plan(cohort, methods, Settings(inner_folds=INNER_FOLDS, **settings))
+    run(list(plan.tasks()), store)
+    return assemble(plan, store)
+
+
+def shuffled(cohorts: int, store: Store, method: str = "panel") -> pd.DataFrame:
+    """Held-out AUC after the labels of cohorts with a strong signal are shuffled."""
+    rows = []
+    for design in (Design(60, 200, 3, 1.5), Design(40, 200, 3, 1.5, copies=4)):
+        for number in range(cohorts // 2):
+            rng = stream(number, "shuffled", str(design))
+            cohort = design.draw(rng)
+            cohort = replace(cohort, labels=permute_labels(cohort, rng))
+            lead = validate(cohort, [method], store, seed=number, repeats=1).outcomes[method]
+            rows.append((str(design), lead.auc.value, lead.apparent.auc))
+    return _means(rows, ["design", "held-out AUC", "apparent AUC"])
+
+
+def coverage(
+    cohorts: int, store: Store, method: str = "panel", designs: Sequence[Design] = COVERAGE
+) -> pd.DataFrame:
+    """How often the interval holds the final model's AUC on fresh samples."""
+    rows = []
+    for design in designs:
+        fresh = design.draw(stream(0, "fresh", str(design)), FRESH_SAMPLES)
+        for number in range(cohorts // len(designs)):
+            cohort = design.draw(stream(number, "coverage", str(design)))
+            lead = validate(cohort, [method], store, seed=number).outcomes[method]
+            true = Scored(np.empty(0), fresh.labels, lead.fit.model.predict(fresh)).auc
+            _, low, high, _ = lead.auc
+            rows.append((str(design), true, low <= true <= high, true < low, high - low))
+    return _means(rows, ["design", "true AUC", "covered", "truth below", "width"])
+
+
+def permutations(cohorts: int, store: Store, method: str = "panel") -> pd.DataFrame:
+    """How often p < 0.05: without signal, and for a tenth as many planted panels of AUC 0.85."""
+    effect = round(NormalDist().inv_cdf(0.85) * (2 / 3) ** 0.5, 3)
+    rows = []
+    for design, count in ((Design(30, 20), cohorts), (Design(100, 30, 3, effect), cohorts // 10)):
+        for number in range(count):
+            cohort = design.draw(stream(number, "permutations", str(design)))
+            rows.append((str(design), _is_significant(cohort, method, number, store)))
+    return _means(rows, ["design", "p < 0.05"], total=False)
+
+
+def _is_significant(cohort: Cohort, method: str, seed: int, store: Store) -> bool:
+    """One shuffle that does as well puts p at 0.05, so the rest need not be run."""
+    chosen = {"seed": seed, "folds": 3, "repeats": 1}
+    observed = validate(cohort, [method], store, **chosen).outcomes[method].first_repeat_auc
+    settings = Settings(inner_folds=INNER_FOLDS, permutations=SHUFFLES, **chosen)
+    plan, null = make_plan(cohort, [method], settings), np.zeros(SHUFFLES)
+    for number, task in enumerate(plan.permutation_tasks(plan.arms[0])):
+        run([task], store)
+        null[number] = store.get(task.key)["auc"]
+        if p_value(observed, null) >= 0.05:
+            return False
+    return True
+
+
+@dataclass(frozen=True)
+class Half:
+    """A method that sees only the markers at even, or at odd, places."""
+
+    method: str
+    parity: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.method} {self.parity}"
+
+    def identity(self, options: FitOptions) -> str:
+        return find_method(self.method).identity(options)
+
+    def check(self, cohort: Cohort, options: FitOptions) -> None:
+        find_method(self.method).check(cohort, options)
+
+    def fit(self, cohort: Cohort, options: FitOptions, rng: Generator) -> Fit:
+        seen = slice(self.parity, None, 2)
+        half = replace(cohort, values=cohort.values[:, seen], markers=cohort.markers[seen])
+        return Fit(find_method(self.method).fit(half, options, rng).model)
+
+
+def differences(cohorts: int, store: Store, method: str = "lasso") -> pd.DataFrame:
+    """How often two methods are declared different.
+
+    They share no marker, which is the hard case: each has luck of its own.
+    """
+    rows = []
+    for name, cohort, number in _rival_cohorts(cohorts):
+        result = validate(cohort, [Half(method, 0), Half(method, 1)], store, seed=number)
+        areas = [mean_defined(each.fold_aucs) for each in result.outcomes.values()]
+        rows.append((name, *areas, result.pairs[0].different))
+    return _means(rows, ["design", "first AUC", "second AUC", "declared different"], total=False)
+
+
+def _rival_cohorts(cohorts: int) -> Iterator[tuple[str, Cohort, int]]:
+    for name, design, count in (
+        ("equally good", Design(60, 40, 6, 0.9), cohorts),
+        ("good against useless", Design(100, 40, 1, 1.8), cohorts // 10),
+    ):
+        for number in range(count):
+            yield f"{name}: {design}", design.draw(stream(number, name)), number
+
+
+def _means(rows: list[tuple[object, ...]], columns: list[str], total: bool = True) -> pd.DataFrame:
+    table = pd.DataFrame(rows, columns=columns)
+    groups = pd.concat([table, *[table.assign(design="all")] * total]).groupby("design", sort=False)
+    return groups.mean().assign(cohorts=groups.size())
+
+
+CHECKS = {shuffled: 100, coverage: 500, permutations: 400, differences: 400}
+
+
+def main() -> None:
+    checks = {check.__name__: check for check in CHECKS}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("check", choices=checks)
+    parser.add_argument("--cohorts", type=int)
+    parser.add_argument("--method")
+    parser.add_argument("--keep", metavar="DIR")
+    args = parser.parse_args()
+    check = checks[args.check]
+    with Store(args.keep) as store:
+        table = check(args.cohorts or CHECKS[check], store, *filter(None, [args.method]))
+    print(table.round(3).to_string())
+
+
+if __name__ == "__main__":
+    main()

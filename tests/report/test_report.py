@@ -1,0 +1,141 @@
+import re
+import shutil
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+from numpy.random import default_rng
+
+import evo
+from evo.core.settings import Settings
+from evo.core.simulate import simulate_cohort
+from evo.execution.store import Store
+from evo.report.sections import render_report
+from evo.validation.plan import make_plan
+from evo.validation.result import assemble
+
+QUICK = {"folds": 3, "repeats": 1, "inner_folds": 2}
+ODD = ("<b>IL-6</b> & $x^$", "=SUM(A1)", "_β 菌")
+FLAGS = (
+    "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
+    "--disable-component-update --disable-sync"
+)
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def simulated(seed):
+    cohort = simulate_cohort(default_rng(seed), 60, 10, effect=1.5)
+    cohort.values[::7, 0] = np.nan
+    cohort.values[::5, 1] = 0
+    markers = (*ODD, *cohort.markers[3:])
+    return replace(cohort, markers=markers, classes=("well", "<i>ill"), studies=tuple("abc" * 20))
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    out = tmp_path_factory.mktemp("result")
+    evo.search(simulated(0), out, test=simulated(1), permutations=2, prevalence=0.1, **QUICK)
+    return out
+
+
+@pytest.fixture(scope="module")
+def page(folder):
+    return Page((folder / "report.html").read_text(encoding="utf-8"))
+
+
+def test_the_verdict_comes_first_and_every_promised_part_is_there(page):
+    parts = [
+        *("Held-out AUC", "score =", "How often each marker", "ROC curves", "Apparent against"),
+        *("Calibration", "Decision curve", "Confusion matrix", "PPV at the stated prevalence"),
+        *("On the external cohort", "AUC in each study", "AUC against marker count", "The front"),
+        *(
+            "Methods ranked",
+            "corrected for overlapping",
+            "What chance gives",
+            "We analysed 10 markers",
+        ),
+    ]
+    places = [page.text.index(part) for part in parts]
+    assert places == sorted(places)
+
+
+def test_the_page_fetches_nothing_and_runs_nothing(page):
+    links = [value for _, each in page.tags for key, value in each.items() if "href" in key]
+    assert links and all(link.startswith(("#", "data:")) for link in links)
+    assert not [tag for tag, each in page.tags if tag == "script" or "src" in each]
+    assert not re.search(r"https?:|@import", page.text)
+
+
+def test_users_names_stay_text(page, folder):
+    assert all(name in page.text for name in (*ODD, "<i>ill"))
+    assert not {"b", "i"} & {tag for tag, _ in page.tags}
+    assert ",'=SUM(A1)," in (folder / "markers.csv").read_text(encoding="utf-8")
+
+
+def test_every_plot_is_named_and_no_id_repeats(page):
+    plots = [each for tag, each in page.tags if tag == "svg"]
+    assert len(plots) > 12 and all(each["aria-label"] for each in plots)
+    ids = [each["id"] for _, each in page.tags if "id" in each]
+    assert len(ids) == len(set(ids))
+
+
+def test_three_classes_get_a_curve_and_a_row_each():
+    cohort = simulate_cohort(default_rng(0), 45, 6, effect=2, classes=3)
+    text = Page(render_report(evo.compare(cohort, methods="panel", max_markers=2, **QUICK))).text
+    assert all(f"Sensitivity: {name}" in text for name in cohort.classes)
+    assert "Each class against the rest" in text and "Decision curve" not in text
+
+
+def test_a_run_without_any_result_still_has_a_page_that_says_so():
+    plan = make_plan(simulated(0), ["panel", "single"], Settings())
+    assert "No result: panel did not finish" in render_report(assemble(plan, Store()))
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("width", [1200, 375])
+def test_the_page_works_offline_in_a_real_browser(folder, width):
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=FLAGS.split()
+        )
+        tab = browser.new_page(viewport={"width": width, "height": 800}, offline=True)
+        requests, complaints = [], []
+        tab.on("request", lambda request: requests.append(request.url))
+        tab.on("console", lambda message: complaints.append(message.text))
+        tab.goto(address := (folder / "report.html").as_uri())
+
+        assert (requests, complaints) == ([address], [])
+        assert tab.locator(".headline").bounding_box()["y"] < 500
+        assert tab.evaluate("document.documentElement.scrollWidth") <= width
+        assert all(plot.bounding_box()["width"] > 150 for plot in tab.get_by_role("img").all())
+        cut_off = tab.evaluate(
+            """[...document.querySelectorAll('svg text')].filter(text => {
+                const a = text.getBoundingClientRect();
+                const b = text.ownerSVGElement.getBoundingClientRect();
+                return a.left < b.left - 1 || a.right > b.right + 1 || a.bottom > b.bottom + 1;
+            }).map(text => text.textContent)"""
+        )
+        assert cut_off == []
+
+        brier = tab.get_by_role("rowheader", name="Brier score").first
+        assert not brier.is_visible()
+        tab.get_by_text("All metrics.").first.click()
+        assert brier.is_visible()
+        tab.get_by_role("link", name="Comparison").click()
+        assert 0 < tab.get_by_role("heading", name="Comparison").bounding_box()["y"] < 200
+        browser.close()

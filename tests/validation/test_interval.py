@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+from numpy.random import default_rng
+from scipy.stats import norm
+
+from evo.models.model import Prediction
+from evo.validation.interval import across_studies, cross_validated_auc
+from evo.validation.scored import Scored
+
+
+def scored(rows, labels, scores):
+    risk = 1 / (1 + np.exp(-scores))
+    prediction = Prediction(scores[:, None], scores > 0, np.column_stack([1 - risk, risk]))
+    return Scored(rows, labels[rows], prediction)
+
+
+def fixed_score(labels, scores, groups=None):
+    """The interval for a score that no fold changes."""
+    rows = np.arange(len(labels))
+    groups = rows if groups is None else groups
+    final = scored(rows, labels, scores)
+    return cross_validated_auc([final.take(groups % 5 == k) for k in range(5)], final, groups)
+
+
+def weights_of_best_three(values, labels):
+    gaps = values[labels == 1].mean(axis=0) - values[labels == 0].mean(axis=0)
+    return gaps * (np.abs(gaps) >= np.sort(np.abs(gaps))[-3])
+
+
+@pytest.mark.parametrize("effect", [0.0, 0.8])
+def test_it_holds_the_true_auc_of_a_model_that_selects_markers(effect):
+    rng, rows, shift = default_rng(0), np.arange(50), effect * (np.arange(100) < 3)
+    labels, covered = rows % 2, []
+    for _ in range(300):
+        values = rng.standard_normal((50, 100)) + np.outer(labels, shift)
+        folds = []
+        for test in (rows[k::5] for k in range(5)):
+            train = np.setdiff1d(rows, test)
+            weights = weights_of_best_three(values[train], labels[train])
+            folds.append(scored(test, labels, values[test] @ weights))
+        final = weights_of_best_three(values, labels)
+        _, low, high, _ = cross_validated_auc(folds, scored(rows, labels, values @ final), rows)
+        covered.append(low <= norm.cdf(final @ shift / np.sqrt(2 * final @ final)) <= high)
+    assert 0.9 <= np.mean(covered) <= 0.98
+
+
+def test_perfect_separation_of_a_small_cohort_still_leaves_doubt():
+    labels = np.arange(20) % 2
+    value, low, high, _ = fixed_score(labels, labels + np.linspace(0, 0.1, 20))
+    assert value == pytest.approx(1) and high == pytest.approx(1)
+    assert 0.6 < low < 0.85
+
+
+def test_copies_of_a_subjects_sample_do_not_narrow_it():
+    labels, groups = np.arange(40) % 2, np.repeat(np.arange(40), 4)
+    scores = default_rng(0).standard_normal(40) + labels
+    copied = fixed_score(labels[groups], scores[groups], groups)
+    assert copied == pytest.approx(fixed_score(labels, scores))
+
+
+def test_it_is_wider_when_half_of_a_small_class_is_easy_to_call():
+    rng, labels = default_rng(0), (np.arange(400) < 40).astype(int)
+    noise = rng.standard_normal(400)
+    even = fixed_score(labels, noise + 0.5 * labels)
+    split = fixed_score(labels, noise + labels * np.where(np.arange(400) < 25, 6, -3))
+    assert split.high - split.low > 1.3 * (even.high - even.low)
+
+
+def test_studies_that_disagree_widen_it():
+    rows, labels = np.arange(1000), np.arange(1000) % 2
+    final = scored(rows, labels, default_rng(0).standard_normal(1000) + labels * (rows % 5) * 0.6)
+    studies = [final.take(rows % 5 == k) for k in range(5)]
+    within = cross_validated_auc(studies, final, rows)
+    assert across_studies(within, studies).low < within.low - 0.1
