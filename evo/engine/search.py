@@ -56,7 +56,7 @@ class Search(Generic[G]):
             return "seconds"
         return "stagnation" if self._stale >= self.budget.patience else ""
 
-    def run(self, founders: Sequence[G] = (), *, name: str) -> "Search[G]":
+    def run(self, founders: Sequence[G], name: str) -> "Search[G]":
         """Evolve until it stops, resuming from the checkpoint `name`, unique within the task."""
         saved = checkpoint(name)
         if (state := saved.load()) is not None:

@@ -120,6 +120,8 @@ def evolve_panels(
     fitness = PanelFitness(land, labels, pool.max_markers)
     appeal = _appeal(signal.covariances)
     space = PanelSpace(appeal, pool.costs.tolist(), pool.max_markers, pool.max_cost, pool.required)
+    if np.isfinite(pool.max_cost):  # a better panel may be two swaps away, out of a climb's reach
+        budget = budget.model_copy(update={"patience": 4 * budget.patience})
     search = Search(space, fitness, budget, rng)
     return search.run(fitness.founders(), name=f"panels {draw_seed(rng)}"), fitness
 
