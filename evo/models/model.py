@@ -117,6 +117,8 @@ def load_model(path: str | Path) -> Model:
     model = Model.checked(stored, file)
     try:
         model.predict_levels(np.ones((1, len(model.markers))))
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
     except (ValueError, IndexError):
         raise InputError(f"{file}: the model's parts do not fit together. {remedy}") from None
     return model
