@@ -42,6 +42,8 @@ class Cohort:
         The SHA-256 of each file read, by name.
     notes : tuple of str
         What reading decided or noticed, in sentences for the user.
+    ids : mapping of str to str
+        The NCBI taxon id of each marker for which a profiler gave one.
     """
 
     values: Floats
@@ -57,6 +59,7 @@ class Cohort:
     format: str = "table"
     sources: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    ids: Mapping[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.samples)

@@ -13,11 +13,11 @@ from evo.models.model import Model
 from evo.readers import headers
 from evo.readers.cohort import Data, build_cohort, read_dataset
 from evo.readers.dataset import Request
-from evo.readers.kinds import SHARE_KINDS, row_sums
+from evo.readers.kinds import SHARE_KINDS, constant_sum, row_sums
 from evo.readers.labels import codes_of_classes
 from evo.readers.names import has_rank, lineage, match_markers, short_names
 from evo.readers.ranks import depth
-from evo.readers.scales import check_levels, is_broad, is_profile, on_scale
+from evo.readers.scales import check_kind, check_levels, is_broad, is_profile, on_scale
 
 
 def read_for_model(data: Data, model: Model, *, labelled: bool = False, **options: Any) -> Cohort:
@@ -61,11 +61,9 @@ def _read(
     classes: tuple[str, ...],
     options: ReadOptions,
 ) -> Cohort:
-    kept = {
-        name: getattr(options, name) or getattr(trained, name, None) for name in ("gaps", "rank")
-    }
+    kept = {"gaps": options.gaps or trained.gaps, "rank": options.rank or trained.rank}
     options = options.model_copy(update={**kept, "reference": ()})
-    request = Request(markers=frozenset(markers), assays=getattr(trained, "assays", ()))
+    request = Request(markers=frozenset(markers), assays=trained.assays)
     dataset, sources = read_dataset(data, options, bool(classes), request)
 
     def there(name: str | None) -> bool:
@@ -88,6 +86,7 @@ def align(cohort: Cohort, model: Model) -> Cohort:
         If a marker is absent and cannot be taken as zero, or the scale cannot be matched for sure.
     """
     cohort = _renamed(cohort, model)
+    check_kind(cohort, model)
     absent = _absent(cohort, model)
     cohort, certain = on_scale(cohort, model)
     if absent:
@@ -178,12 +177,14 @@ def _is_complete(cohort: Cohort, model: Model, absent: int) -> bool:
     """Whether the samples account for everything, so that what is not listed was not found."""
     if is_profile(cohort):
         return True
-    if not is_broad(cohort, model) or len(cohort.markers) + absent == model.table_markers:
-        return False  # the training table, less a column
+    if not is_broad(cohort, model):
+        return False
     if cohort.format == "long":
         return True
-    sums = row_sums(cohort.values) / (cohort.measurement.total or np.inf)
-    return bool(np.mean(np.abs(sums - 1) < 1e-3) >= 0.8)
+    off = np.abs(row_sums(cohort.values) / (constant_sum(cohort.values) or np.inf) - 1)
+    if len(cohort.markers) + absent == model.table_markers:  # the training table, less a column?
+        return bool(off.max() < 2e-6)
+    return bool(np.mean(off < 1e-3) >= 0.8)
 
 
 def _with_zeros(cohort: Cohort, absent: list[str], model: Model) -> Cohort:

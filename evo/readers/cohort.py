@@ -20,7 +20,7 @@ from evo.readers.dataset import Dataset, Request
 from evo.readers.files import Source, find_files
 from evo.readers.formats import read_files, read_frame
 from evo.readers.grids import FrameGrid
-from evo.readers.kinds import settle_kind
+from evo.readers.kinds import settle_kind, with_stated_kind
 from evo.readers.labels import known_labels, read_labels, unify
 from evo.readers.merge import PROFILERS
 from evo.readers.names import find_markers
@@ -78,6 +78,7 @@ def read_dataset(
         dataset = read_frame(FrameGrid("the table", data, "dataframe", options.decimal), request)
     else:
         raise InputError(f"cannot read a {type(data).__name__}. Give paths or a DataFrame.")
+    dataset = with_stated_kind(dataset)
     if sheet and options.metadata:
         dataset = join_sheet(dataset, sheet, options, drop=labelled)
         files.append(options.metadata)
@@ -134,13 +135,9 @@ def build_cohort(
             kind=dataset.kind or "unknown",
             reference=find_markers(options.reference, dataset.markers),
             total=dataset.total,
-            **{
-                k: v
-                for k, v in dict(
-                    assays=dataset.assays, gaps=options.gaps, rank=options.rank
-                ).items()
-                if k in Measurement.model_fields
-            },
+            assays=dataset.assays,
+            gaps=options.gaps,
+            rank=options.rank,
         ),
         labels=labels,
         classes=classes,
@@ -154,6 +151,7 @@ def build_cohort(
         covariates=tuple(covariates),
         format=dataset.format,
         sources=sources,
+        ids={name: dataset.ids[name] for name in dataset.markers if dataset.ids.get(name)},
         notes=tuple(dict.fromkeys(dataset.notes)),
     )
     return replace(cohort, notes=(*cohort.notes, *_unusable_samples(cohort)))

@@ -1,6 +1,7 @@
 """Settling the kind of value and what its gaps mean."""
 
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 
@@ -31,6 +32,13 @@ def constant_sum(values: Floats) -> float | None:
         if sums.max() <= 1.02 * total and np.mean(sums >= 0.98 * total) >= 0.8:
             return total
     return None
+
+
+def with_stated_kind(dataset: Dataset) -> Dataset:
+    """A table may name its kind in a `meta_kind` column, as those of `quantify` do."""
+    stated = set(dataset.columns.get("meta_kind", ()))
+    kind = next((kind for kind in get_args(Kind) if stated == {kind}), None)
+    return replace(dataset, kind=kind) if kind else dataset
 
 
 def settle_kind(dataset: Dataset, options: ReadOptions, *, ask: bool) -> Dataset:
@@ -77,7 +85,7 @@ def _guess(dataset: Dataset, options: ReadOptions, ask: bool) -> tuple[Kind, str
     if whole and min(values.shape) >= 5 and np.ptp(row_sums(values)) == 0:
         return "counts", "Samples sum to the same whole number: read as rarefied counts."
     question = ""
-    cq_like = _like_cq(seen[seen != 0])
+    cq_like = like_cq(seen[seen != 0])
     if cq_like and seen.size < some.size:
         question = (
             "the values look like Cq and have gaps. Give --kind cq if a gap means not detected, "
@@ -101,14 +109,15 @@ def _guess(dataset: Dataset, options: ReadOptions, ask: bool) -> tuple[Kind, str
     return "unknown", f"The kind of value is unknown, so it is treated as any measurement. {hint}"
 
 
-def _like_cq(seen: Floats) -> bool:
+def like_cq(seen: Floats) -> bool:
+    """Whether measured values lie where Cq do."""
     return bool(seen.size and seen.min() >= 3 and seen.max() <= 50 and 15 <= np.median(seen) <= 40)
 
 
 def placeholder_cq(values: Floats) -> Bools:
     """The numbers that software writes for no Cq. Among ΔCq, zero and -1 are real."""
     placeholders = np.isin(values, (0, -1, 99, 999))
-    return placeholders & _like_cq(values[np.isfinite(values) & ~placeholders])
+    return placeholders & like_cq(values[np.isfinite(values) & ~placeholders])
 
 
 def _settle_gaps(dataset: Dataset, options: ReadOptions) -> Dataset:

@@ -171,6 +171,7 @@ def _join_profilers(name: str, tables: list[Dataset], request: Request) -> Datas
     return Dataset(
         name, "+".join(formats), list(rows), markers, values, "relative_abundance", 1e6,
         columns=_columns(renamed, rows), notes=notes,
+        ids={marker: each for table in tables for marker, each in table.ids.items()},
     )  # fmt: skip
 
 

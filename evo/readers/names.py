@@ -45,7 +45,8 @@ def _short(name: str) -> str:
     last = steps[-1][3:]
     epithet = steps[-1].startswith("s__") and last[0].islower()
     if len(steps) > 1 and (epithet or steps[-1].startswith("t__")):
-        last = f"{steps[-2][3:]} {last}"
+        parent = _short(";".join(steps[:-1]))
+        last = last if last.replace("_", " ").startswith(f"{parent} ") else f"{parent} {last}"
     return " ".join(last.replace("_", " ").split())
 
 

@@ -9,11 +9,12 @@ from evo.core.errors import InputError, listing
 from evo.core.measurement import LOG_KINDS
 from evo.core.types import Floats
 from evo.models.model import Model
-from evo.readers.kinds import SHARE_KINDS, constant_sum, row_sums
+from evo.readers.kinds import SHARE_KINDS, constant_sum, like_cq, row_sums
 from evo.readers.merge import PROFILERS
 
 # In doublings. Percent against fraction is 6.6; disease rarely moves a whole panel by 5.
 _FAR, _ABSURD = 5.0, 10.0
+_BENCH = "For values from qPCR, carry the model over with `evopanel calibrate`."
 _ENOUGH = 10  # samples whose median speaks for their scale rather than for their health
 
 
@@ -31,18 +32,29 @@ def is_broad(cohort: Cohort, model: Model) -> bool:
     return is_profile(cohort) or count >= trained or (count >= enough and beyond_panel)
 
 
+def check_kind(cohort: Cohort, model: Model) -> None:
+    """Refuse another kind of measurement; only counts and shares convert into each other."""
+    trained, kind = model.measurement.kind, cohort.kind
+    if trained in SHARE_KINDS and kind in (*SHARE_KINDS, "unknown"):
+        typical = max(filter(None, model.typical_levels), default=0)
+        cq = not is_broad(cohort, model) and like_cq(cohort.values[np.isfinite(cohort.values)])
+        if not (cq and typical < 10 and not model.measurement.reference):
+            return
+        kind = "cq"
+    if "unknown" not in (kind, trained) and kind != trained:
+        raise InputError(
+            f"the values are {kind}, but the model was trained on {trained}. Measure the samples "
+            "as in training, or carry the model over with `evopanel calibrate`."
+        )
+
+
 def on_scale(cohort: Cohort, model: Model) -> tuple[Cohort, bool]:
     """The cohort on the model's scale, and whether the scale is known for certain."""
     trained = model.measurement
-    if trained.kind in SHARE_KINDS and cohort.kind in (*SHARE_KINDS, "unknown"):
+    if trained.kind in SHARE_KINDS:
         if trained.reference:
             return cohort, True  # a ratio has no scale
         return (_as_counts if trained.kind == "counts" else _as_shares)(cohort, model)
-    if "unknown" not in (cohort.kind, trained.kind) and cohort.kind != trained.kind:
-        raise InputError(
-            f"the values are {cohort.kind}, but the model was trained on {trained.kind}. Measure "
-            "the samples as in training, or carry the model over with `evopanel calibrate`."
-        )
     if trained.kind == "unknown" and cohort.kind in ("cq", "counts"):
         note = f"Warning: these are {cohort.kind} values; make sure that training's were too."
         values = np.where(np.isneginf(cohort.values), 40.0, cohort.values)
@@ -62,7 +74,7 @@ def _as_counts(cohort: Cohort, model: Model) -> tuple[Cohort, bool]:
     if not is_broad(cohort, model):
         raise InputError(
             f"{sizes}. Counts become shares of each sample's total, so give the whole table, not "
-            "the panel alone."
+            f"the panel alone. {_BENCH}"
         )
     if not is_profile(cohort) and len(cohort.markers) < 0.9 * model.table_markers:
         note = f"Warning: {sizes}. Shares are right only if the others were not found."
@@ -79,7 +91,7 @@ def _as_shares(cohort: Cohort, model: Model) -> tuple[Cohort, bool]:
         if not broad or wanted is None:
             raise InputError(
                 "the values are counts, but the model was trained on relative abundances. Give the "
-                "whole table of counts, or shares on the scale of training."
+                f"whole table of counts, or shares on the scale of training. {_BENCH}"
             )
         shares = wanted * values / np.where(sums > 0, sums, 1)[:, None]
         return _noting(cohort, "Counts were turned into shares, as in training.", shares), True
@@ -96,7 +108,7 @@ def _as_shares(cohort: Cohort, model: Model) -> tuple[Cohort, bool]:
         raise InputError(
             f"the samples sum to between {sums.min():g} and {sums.max():g}, but the model was "
             f"trained on shares of {wanted:,.0f}. Put the values on that scale, give whole "
-            "profiles, or give --kind counts if they are reads."
+            f"profiles, or give --kind counts if they are reads. {_BENCH}"
         )
     return cohort, bool(whole)
 

@@ -279,9 +279,11 @@ def read_back(form, truth, files):
     with tempfile.TemporaryDirectory() as folder:
         for name, content in files.items():
             Path(folder, name).write_bytes(content)
+        if form in TABLES:
+            return read_cohort(folder)
         sheet = Path(folder, "sheet.csv")
         sheet.write_bytes(text(row[:2] for row in truth.rows()))
-        return read_cohort(folder, **({} if form in TABLES else {"metadata": sheet}))
+        return read_cohort(folder, metadata=sheet)
 
 
 def values_by_name(cohort, truth):
@@ -307,7 +309,7 @@ def test_a_file_cut_short_is_refused_or_flagged(form):
     truth, files = written(form, 1)
     whole = read_back(form, truth, files)
     name, content = next(iter(files.items()))
-    for cut in np.random.default_rng(0).integers(0, len(content), 15).tolist() + [-2, -3]:
+    for cut in [*np.random.default_rng(0).integers(0, len(content), 15), -2, -3]:
         try:
             cohort = read_back(form, truth, files | {name: content[:cut]})
         except InputError:

@@ -1,0 +1,192 @@
+"""New samples score as they would have in the training table, or are refused."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from evo.core.errors import InputError
+from evo.core.fit_options import FitOptions
+from evo.core.sheets import write_csv
+from evo.methods.registry import find_method
+from evo.readers.align import align, read_for_model, read_like
+from evo.readers.cohort import read_cohort
+
+TAXA = [f"k__Bacteria|g__Genus|s__Genus_{a}{b}" for a in "abcdef" for b in "uvwxyz"]
+
+
+def fit(cohort):
+    return (
+        find_method("lasso").fit(cohort, FitOptions(max_markers=3), np.random.default_rng(0)).model
+    )
+
+
+def table(kind, markers=TAXA):
+    rng = np.random.default_rng(0)
+    values = rng.lognormal(6, 1, (40, len(markers)))
+    values[1::2, :3] *= 6
+    if kind != "intensity":
+        values = (values * (rng.random(values.shape) < 0.8)).round()
+    if kind == "relative_abundance":
+        values = 100 * values / values.sum(axis=1, keepdims=True)
+    frame = pd.DataFrame(values, columns=markers, index=[f"s{row}" for row in range(40)])
+    cohort = read_cohort(frame.assign(label=["control", "case"] * 20), kind=kind)
+    model = fit(cohort)
+    return frame, model, model.predict(cohort).scores
+
+
+@pytest.fixture(scope="module")
+def shares():
+    return table("relative_abundance")
+
+
+@pytest.fixture(scope="module")
+def counts():
+    return table("counts")
+
+
+@pytest.fixture(scope="module")
+def proteins():
+    return table("intensity", ["=SUM(A1)", "<b>IL6</b>", '-"x"', *(f"P{n}" for n in range(9))])
+
+
+def scores(data, model, **options):
+    return model.predict(read_for_model(data, model, **options)).scores
+
+
+@pytest.mark.parametrize("trained", ["shares", "counts", "proteins"])
+def test_one_sample_scores_alone_as_in_the_cohort_in_any_column_order(request, trained):
+    frame, model, expected = request.getfixturevalue(trained)
+    assert_allclose(scores(frame.iloc[[5], ::-1], model), expected[[5]])
+    assert_allclose(scores(frame.iloc[[5]].T, model), expected[[5]])
+
+
+def test_names_that_a_spreadsheet_would_run_stay_text_and_still_match(proteins, tmp_path):
+    frame, model, expected = proteins
+    write_csv(tmp_path / "new.csv", frame.rename(index="={}".format).reset_index(names="sample"))
+    assert (tmp_path / "new.csv").read_text().startswith("sample,'=SUM(A1),<b>IL6</b>,\"'-")
+    assert "=SUM(A1)" in model.markers
+    assert read_for_model(tmp_path / "new.csv", model).samples[0] == "=s0"
+    assert_allclose(scores(tmp_path / "new.csv", model), expected)
+
+
+@pytest.mark.parametrize("factor", [0.01, 1e4])
+def test_whole_profiles_on_another_scale_are_converted(shares, factor):
+    frame, model, expected = shares
+    assert_allclose(scores(factor * frame.iloc[:1], model), expected[:1])
+
+
+def test_counts_and_shares_convert_both_ways(shares, counts):
+    assert_allclose(scores(counts[0], shares[1]), shares[2])
+    assert_allclose(scores(shares[0], counts[1]), counts[2])
+
+
+def test_the_panel_alone_will_do_for_shares_only_on_the_scale_of_training(shares):
+    frame, model, expected = shares
+    panel = frame[list(model.markers)]
+    assert_allclose(scores(panel, model), expected)
+    for factor in (0.01, 1e4):
+        with pytest.raises(InputError, match="scale"):
+            scores(factor * panel, model)
+
+
+def test_a_counts_model_needs_the_whole_table(counts):
+    frame, model, _ = counts
+    with pytest.raises(InputError, match="whole table"):
+        scores(frame[list(model.markers)], model)
+
+
+@pytest.mark.parametrize("trained", ["shares", "counts", "proteins"])
+def test_a_table_that_lacks_a_panel_column_is_refused(request, trained):
+    frame, model, _ = request.getfixturevalue(trained)
+    with pytest.raises(InputError, match="which the data lacks"):
+        scores(frame.drop(columns=model.markers[0]), model)
+
+
+def profile(sample):
+    return [["#clade_name", "relative_abundance"], *sample[sample > 0].items()]
+
+
+def test_a_taxon_that_a_profile_does_not_list_is_zero(shares, save):
+    frame, model, expected = shares
+    row = int(np.argmin(frame[model.markers[0]]))
+    path = save(profile(frame.iloc[row]), "new.txt", "\t")
+    assert model.markers[0] not in path.read_text()
+    assert_allclose(scores(path, model), expected[[row]])
+
+
+@pytest.mark.parametrize(
+    "spell", [lambda name: name.replace("|", "."), lambda name: name[23:].replace("_", " ")]
+)
+def test_a_taxon_matches_under_another_spelling(shares, spell):
+    frame, model, expected = shares
+    assert_allclose(scores(frame.rename(columns=spell), model), expected)
+
+
+def test_a_profile_with_other_names_is_refused_rather_than_read_as_zeros(shares):
+    frame, model, _ = shares
+    with pytest.raises(InputError, match="another way"):
+        scores(frame.set_axis([f"ASV{n}" for n in range(len(TAXA))], axis=1), model)
+
+
+def test_logarithms_are_not_taken_for_amounts(proteins):
+    frame, model, _ = proteins
+    with pytest.raises(InputError, match="lower than in training"):
+        scores(np.log10(frame), model)
+    with pytest.raises(InputError, match="trained on intensity"):
+        scores(frame, model, kind="npx")
+
+
+@pytest.mark.parametrize("trained", ["shares", "counts"])
+def test_a_sequencing_model_sends_qpcr_values_to_calibrate(request, trained):
+    _, model, _ = request.getfixturevalue(trained)
+    model = model.model_copy(update={"typical_levels": (0.5,) * len(model.markers)})
+    cq = pd.DataFrame(25.5, ["new"], list(model.markers))
+    for data in (cq, (cq / 100).assign(meta_kind="copies")):
+        with pytest.raises(InputError, match="evopanel calibrate"):
+            scores(data, model)
+
+
+def test_a_test_set_takes_the_classes_of_training_even_if_it_lacks_one(proteins):
+    frame, _, _ = proteins
+    options = {"positive": ["mild", "severe"], "negative": "well", "kind": "intensity"}
+    training = read_cohort(frame.assign(label=["well", "mild", "well", "severe"] * 10), **options)
+    test = read_like(frame.iloc[:3].assign(label="Severe"), training, subject="absent", **options)
+    assert (test.classes, test.labels.tolist()) == (training.classes, [1, 1, 1])
+    with pytest.raises(InputError, match="training had"):
+        read_like(frame.iloc[:2].assign(label=["well", "other"]), training)
+
+
+def test_a_model_keeps_its_own_assay_of_a_protein_on_two_panels(save):
+    rng = np.random.default_rng(0)
+    rows = [["SampleID", "OlinkID", "Assay", "LOD", "NPX", "label"]]
+    for sample in range(20):
+        level = 3 * (sample % 2) + rng.normal(5, 0.5)
+        rows += [[f"s{sample}", "OID1", "IL6", 7, level - 1, sample % 2]]
+        rows += [[f"s{sample}", "OID2", "IL6", 0, level + 1, sample % 2]]
+    cohort = read_cohort(save(rows))
+    assert cohort.values[0, 0] == rows[2][4]
+    model = fit(cohort)
+    new = [rows[0], ["x", "OID1", "IL6", 7, 8.5, ""], ["x", "OID2", "IL6", 20, 9.5, ""]]
+    assert read_for_model(save(new, "new.csv"), model).values.tolist() == [[9.5]]
+    with pytest.raises(InputError, match="OID2"):
+        read_for_model(save(new[:2], "new.csv"), model)
+
+
+def test_a_model_remembers_what_gaps_meant(proteins):
+    frame, _, _ = proteins
+    model = fit(read_cohort(frame.assign(label=[0, 1] * 20), gaps="undetected"))
+    assert read_for_model(frame.mask(np.eye(40, 12) > 0), model).values[0, 0] == -np.inf
+
+
+def test_an_external_cohort_that_dropped_its_absent_species_is_scored(shared_data):
+    train, test = (
+        shared_data / f"cohorts/cirrhosis_qin_msp_{p}/table.csv" for p in ("train", "test")
+    )
+    training, new = pd.read_csv(train), pd.read_csv(test)
+    rare = training.columns.difference(new.columns)[:2].tolist()
+    model = fit(read_cohort(train))
+    model = model.model_copy(update={"markers": (*model.markers[:1], *rare)})
+    filled = new.reindex(columns=training.columns, fill_value=0)
+    assert_allclose(scores(test, model), scores(filled, model))
+    assert align(read_cohort(test), model).classes == model.classes
