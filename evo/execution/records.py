@@ -4,6 +4,8 @@ import gzip
 import json
 import zlib
 
+from pydantic_core import from_json
+
 from evo.core.types import Json
 from evo.execution.task import as_plain
 
@@ -25,7 +27,7 @@ def is_sound(key: str, packed: bytes) -> bool:
 def unpack(key: str, packed: bytes) -> Json | None:
     """The content, or None if the bytes are not sound."""
     text = _text(key, packed)
-    return None if text is None else dict(json.loads(text)["content"])
+    return None if text is None else dict(from_json(text)["content"])
 
 
 def _opening(key: str) -> bytes:

@@ -1,12 +1,16 @@
 """The result store: one atomic record per task. A damaged record counts as absent."""
 
+# pathlib would double the coordinator's time per record.
+# ruff: noqa: PTH103, PTH105, PTH108, PTH112, PTH120, PTH123
+
+import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
 from filelock import FileLock, Timeout
 
 from evo.core.errors import InputError
-from evo.core.files import write_atomic
 from evo.core.types import Json
 from evo.execution.records import is_sound, pack, unpack
 
@@ -53,11 +57,13 @@ class Store:
 
     def put(self, key: str, record: Json | bytes) -> None:
         """Keep a record, as data or already packed. Its checkpoint is then of no more use."""
-        self.write(_record(key), record if isinstance(record, bytes) else pack(key, record))
+        packed = record if isinstance(record, bytes) else pack(key, record)
+        self.write(_record(key), packed)
         if self._root is None:
             self._memory.pop(_checkpoint(key), None)
-        else:
-            (self._root / _checkpoint(key)).unlink(missing_ok=True)
+            return
+        with suppress(FileNotFoundError):
+            os.unlink(f"{self._root}/{_checkpoint(key)}")
 
     def get_checkpoint(self, key: str) -> bytes:
         """The packed states of an unfinished task's searches; empty if there are none."""
@@ -84,19 +90,31 @@ class Store:
         if self._root is None:
             return self._memory.get(name, b"")
         try:
-            with open(f"{self._root}/{name}", "rb", buffering=0) as file:  # noqa: PTH123 (3× faster)
+            with open(f"{self._root}/{name}", "rb", buffering=0) as file:
                 return file.read()
         except (FileNotFoundError, NotADirectoryError):
             return b""
 
     def write(self, name: str, content: bytes) -> None:
-        """Replace a file of the store."""
+        """Replace a file of the store.
+
+        There is no fsync, which on a network disk would cap the tasks per second. What a power cut
+        tears fails its checksum, and is computed again.
+        """
         if self._root is None:
             self._memory[name] = content
             return
+        path = f"{self._root}/{name}"
+        draft = f"{path}.tmp"  # the lock keeps other writers out
         try:
-            write_atomic(self._root / name, content)
+            if not os.path.isdir(folder := os.path.dirname(path)):
+                os.makedirs(folder, exist_ok=True)
+            with open(draft, "wb") as file:
+                file.write(content)
+            os.replace(draft, path)
         except OSError as error:
+            with suppress(OSError):
+                os.unlink(draft)
             raise StoreError(
                 f"{self.folder}: {error.strerror}. Finished tasks are kept: "
                 "make room or allow writing, then run the same command again."

@@ -1,5 +1,6 @@
 """A campaign's folder: tidy tables across the runs, each run's models, and the one report."""
 
+import csv
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -81,13 +82,15 @@ def _results(
 
 
 def _append_predictions(file: TextIO, question: Question, result: Result) -> None:
-    rows = result.predictions[_PREDICTION]
-    text = {name: rows[name].map(as_text) for name in rows if rows[name].dtype.kind == "O"}
-    rows = rows.assign(**{str(name): column for name, column in text.items()})
+    """Through `csv`, since for one run's few rows pandas takes several times as long."""
     place = as_text(question.cohort), as_text(question.contrast), result.plan.validation.seed
-    for position, name in enumerate(["cohort", "contrast", "seed"]):
-        rows.insert(position, name, place[position])
-    rows.to_csv(file, header=False, index=False, lineterminator="\n")
+    columns = [result.predictions[name].tolist() for name in _PREDICTION]
+    for cells in columns:
+        if cells and isinstance(cells[0], str):
+            cells[:] = map({each: as_text(each) for each in set(cells)}.get, cells)
+    csv.writer(file, lineterminator="\n").writerows(
+        place + row for row in zip(*columns, strict=True)
+    )
 
 
 def _write_run(question: Question, result: Result, folder: Path, whole: bool) -> list[str]:

@@ -149,14 +149,15 @@ def test_a_truncated_record_is_made_again(tables, finished, out):
 
 @pytest.mark.parametrize("room", [5, 24, 40])
 def test_a_disk_that_fills_and_is_freed_changes_nothing(tables, finished, out, monkeypatch, room):
-    def fsync(_):
+    def replace(*paths, real=os.replace):
         if next(writes) >= room:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        real(*paths)
 
     shutil.rmtree(out)
     writes = iter(range(1000))
     with monkeypatch.context() as full:
-        full.setattr(os, "fsync", fsync)
+        full.setattr(os, "replace", replace)
         with pytest.raises(InputError, match="No space left"):
             run_campaign(tables, out)
     run_campaign(tables, out)

@@ -27,6 +27,11 @@ def test_a_record_outlives_its_store_and_opens_with_standard_tools(tmp_path):
     assert stored == {"format_version": 1, "key": KEY, "content": expected}
 
 
+@given(st.lists(st.floats() | st.integers() | st.text()))
+def test_values_come_back_exactly(values):
+    assert repr(unpack(KEY, pack(KEY, {"values": values}))["values"]) == repr(values)
+
+
 @given(st.data())
 def test_a_cut_or_altered_record_is_never_misread(data):
     record = {"scores": list(range(50))}
@@ -52,12 +57,12 @@ def test_a_second_run_cannot_enter_the_folder(tmp_path):
 
 
 def test_a_full_disk_leaves_the_old_record(tmp_path, monkeypatch):
-    def full(_):
+    def full(*_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     store = Store(tmp_path)
     store.put(KEY, {"version": "old"})
-    monkeypatch.setattr(os, "fsync", full)
+    monkeypatch.setattr(os, "replace", full)
     with pytest.raises(InputError, match=r"No space left.*same command"):
         store.put(KEY, {"version": "new"})
     assert store.get(KEY) == {"version": "old"}
