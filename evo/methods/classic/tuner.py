@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import product
-from math import inf, prod
+from math import inf, prod, sqrt
 from typing import Any, cast
 
 from evo.operators.ranges import Choice, Hyperparameters, Range, Value
@@ -15,7 +15,8 @@ def tune(
 ) -> list[tuple[Setting, float]]:
     """Maximise `objective`, and return each distinct setting tried with its value, in order.
 
-    A space with no more than `trials` settings is tried in full.
+    A space with no more than `trials` settings is tried in full. Otherwise the first trial is
+    the middle of the space, so that a tiny budget or a tie gives a moderate setting.
     """
     lists = {name: each.values for name, each in space.items() if isinstance(each, Choice)}
     if (prod(map(len, lists.values())) if len(lists) == len(space) else inf) <= trials:
@@ -23,6 +24,7 @@ def tune(
         return [(setting, objective(setting)) for setting in grid]
 
     study = _quiet_study(trials, seed)
+    study.enqueue_trial({name: _middle(each) for name, each in space.items()})
     tried: dict[tuple[Value, ...], tuple[Setting, float]] = {}
     for _ in range(trials):
         trial = study.ask()
@@ -32,6 +34,14 @@ def tune(
             tried[key] = setting, objective(setting)
         study.tell(trial, tried[key][1])
     return list(tried.values())
+
+
+def _middle(allowed: Range | Choice) -> Value:
+    if isinstance(allowed, Choice):
+        return allowed.values[0]
+    low, high = allowed.low, allowed.high
+    middle = min(max(sqrt(low * high) if allowed.log else (low + high) / 2, low), high)
+    return round(middle) if allowed.whole else middle
 
 
 def _quiet_study(trials: int, seed: int) -> Any:

@@ -84,6 +84,7 @@ def test_the_tuner_is_seeded_quiet_and_finds_a_peak(capfd):
 
     tried = tune(space, peak, 30, seed=3)
     assert tried == tune(space, peak, 30, seed=3)
+    assert tried[0][0] == {"x": pytest.approx(0.1), "k": "a"}
     assert max(value for _, value in tried) > 0.7
     assert capfd.readouterr() == ("", "")
 
