@@ -1,0 +1,1 @@
+"""Evaluating pipelines on inner folds, quickly and out of harm's way."""

@@ -1,0 +1,170 @@
+"""Evaluating a candidate in a process that can be killed.
+
+It is a plain subprocess, because a daemonic Dask worker may not start a `multiprocessing` one, and
+because that would import the user's script again. One is kept between searches: starting it costs
+as much as a small search.
+"""
+
+import atexit
+import math
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Any, NamedTuple
+
+import cloudpickle
+import psutil
+
+from evo.core.children import RUNNING
+from evo.fitness.outcome import Failure
+from evo.fitness.pipeline.folds import Ground, Rival, Trial
+from evo.models.recipe import Recipe
+
+KILLS = ("timeout", "memory", "crash")
+UNSTARTED = Failure("unstarted")
+POLL = 0.02  # seconds between looks at the child's memory
+_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "BLIS")} | {
+    "VECLIB_MAXIMUM_THREADS": "1"
+}
+
+
+class Job(NamedTuple):
+    """A candidate and its limits. It is not begun after `begin_by`, and is killed at `end_by`."""
+
+    recipe: Recipe
+    rivals: Sequence[Rival]
+    seconds: float
+    megabytes: float
+    begin_by: float = math.inf  # as `time.time()`, which other hosts share
+    end_by: float = math.inf
+
+
+class Child:
+    """One evaluating process."""
+
+    def __init__(self) -> None:
+        self.owner = os.getpid()
+        self.ground: Ground | None = None
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "evo.fitness.pipeline.serve"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        )
+        RUNNING.add(self.process.pid)
+        self._meter = psutil.Process(self.process.pid)
+        self._calls: SimpleQueue[tuple[Any, Future[Any]] | None] = SimpleQueue()
+        self._loaded: Future[Any] = Future()
+        self._relay = threading.Thread(target=self._pass_on, daemon=True)
+        self._relay.start()
+
+    def run(self, ground: Ground, job: Job) -> Trial | Failure:
+        """The trial, or why there is none. After a kill, this child is of no more use."""
+        if ground is not self.ground:
+            self.ground = ground
+            self._loaded = self._call("load", sys.path, cloudpickle.dumps(ground))
+        while not wait([self._loaded], POLL).done:
+            if time.time() >= job.begin_by:
+                return UNSTARTED
+        if problem := self._loaded.exception() or self._loaded.result():
+            raise RuntimeError(f"the process that evaluates pipelines cannot start: {problem}")
+        outcome = self._watch(self._call("run", job.recipe, job.rivals, job.seconds), job)
+        if isinstance(outcome, Failure) and outcome.reason in KILLS:
+            self.close()
+        return outcome
+
+    def close(self) -> None:
+        """Kill the process, and any that a candidate started."""
+        with suppress(psutil.Error):
+            for each in self._meter.children(recursive=True):
+                each.kill()
+        self.process.kill()
+        self.process.wait()
+        RUNNING.discard(self.process.pid)
+        self._calls.put(None)
+        self._relay.join(1.0)
+
+    def _watch(self, answer: Future[Any], job: Job) -> Trial | Failure:
+        started = time.monotonic()
+        while not wait([answer], POLL).done:
+            if time.monotonic() - started > job.seconds:
+                return Failure("timeout", f"still running after {job.seconds:.3g} s")
+            if time.time() > job.end_by:
+                return Failure("timeout", "still running when the search's time was up")
+            with suppress(psutil.Error):
+                if self._meter.memory_info().rss > job.megabytes * 2**20:
+                    return Failure("memory", f"its process grew past {job.megabytes:.0f} MB")
+        if answer.exception():
+            with suppress(subprocess.TimeoutExpired):
+                self.process.wait(5)
+            status = self.process.returncode or 0
+            cause = f"signal {-status}" if status < 0 else f"status {status}"
+            return Failure("crash", f"its process ended with {cause}")
+        outcome: Trial | Failure = answer.result()
+        return outcome
+
+    def _call(self, *message: Any) -> Future[Any]:
+        answer: Future[Any] = Future()
+        self._calls.put((message, answer))
+        return answer
+
+    def _pass_on(self) -> None:
+        """Pipes block, so a thread of its own works them."""
+        requests, answers = self.process.stdin, self.process.stdout
+        assert requests and answers
+        with suppress(OSError), requests, answers:
+            for message, answer in iter(self._calls.get, None):
+                try:
+                    pickle.dump(message, requests)
+                    requests.flush()
+                    answer.set_result(pickle.load(answers))
+                except Exception as error:
+                    answer.set_exception(error)
+
+
+_idle: list[Child] = []
+_lock = threading.Lock()
+
+
+def run_in_child(ground: Ground, job: Job) -> Trial | Failure:
+    """Evaluate one candidate in an idle child, which is started if there is none."""
+    if time.time() >= job.begin_by:
+        return UNSTARTED
+    child = _take(ground)
+    try:
+        outcome = child.run(ground, job)
+    except BaseException:
+        child.close()
+        raise
+    if child.process.returncode is None:
+        with _lock:
+            _idle.append(child)
+    return outcome
+
+
+def _take(ground: Ground) -> Child:
+    with _lock:
+        _idle[:] = [each for each in _idle if each.owner == os.getpid()]  # not a forked copy's
+        _idle.sort(key=lambda each: each.ground is ground)
+        while _idle:
+            child = _idle.pop()
+            if child.process.poll() is None:
+                return child
+            child.close()
+    return Child()
+
+
+@atexit.register
+def close_children() -> None:
+    """End the idle children, which hold the last search's table."""
+    with _lock:
+        while _idle:
+            if (child := _idle.pop()).owner == os.getpid():
+                child.close()

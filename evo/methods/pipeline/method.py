@@ -1,0 +1,144 @@
+"""The method `pipeline`."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from evo.core.cohort import Cohort
+from evo.core.fit_options import FitOptions
+from evo.core.seeds import draw_seed
+from evo.core.splits import Split, inner_splits
+from evo.core.types import Floats, Ints
+from evo.fitness.pipeline.build import Builder
+from evo.fitness.pipeline.fitness import PipelineFitness
+from evo.fitness.pipeline.folds import Ground
+from evo.fitness.pipeline.usage import markers_used
+from evo.methods.constraints import check_constraints, eligible_markers
+from evo.methods.decide import learn_decision
+from evo.methods.method import Fit, freeze
+from evo.methods.pipeline.choice import Blend
+from evo.methods.pipeline.details import describe
+from evo.methods.pipeline.evolution import Evolution
+from evo.methods.pipeline.merit import merit_for
+from evo.methods.pipeline.space_file import Selection, SpaceSettings, load_space
+from evo.models.pipelines import FittedPipeline, Pipelines
+from evo.operators.pipeline.repair import estimated_cost
+from evo.operators.pipeline.shape import shape_of
+from evo.operators.pipeline.space import PipelineSpace
+
+VERSION = 1
+UNLIMITED = 10**9
+
+
+@dataclass(frozen=True)
+class EvolvedPipelines:
+    """Evolves pipelines, and blends the leading ones.
+
+    Attributes
+    ----------
+    space : SpaceSettings, optional
+        In place of the space that the options name.
+    selection : mapping
+        Changes to the space's `[selection]` table.
+    scorer : callable, optional
+        A scikit-learn scorer that has no name.
+    started : float, optional
+        The `time.time()` from which a budget in seconds counts, if not from the start of `fit`.
+    """
+
+    name: str = "pipeline"
+    space: SpaceSettings | None = None
+    selection: Mapping[str, Any] = field(default_factory=dict)
+    scorer: Any = None
+    started: float | None = None
+
+    def identity(self, options: FitOptions) -> str:
+        return f"{self.name} {VERSION} {self._settings(options)!r} {self.scorer!r}"
+
+    def check(self, cohort: Cohort, options: FitOptions) -> None:
+        merit_for(self.scorer or self._settings(options).selection.scoring, len(cohort.classes))
+        check_constraints(cohort, options)
+
+    def fit(self, cohort: Cohort, options: FitOptions, rng: Generator) -> Fit:
+        started = self.started or time.time()
+        columns = _varying(cohort.levels, eligible_markers(cohort, options))
+        evolution = self.prepare(cohort, columns, options, rng)
+        blend = evolution.run(started)
+        ground, rows = evolution.fitness.ground, evolution.fitness.rows
+        folds = np.zeros(len(cohort), dtype=np.int64)
+        for fold, split in enumerate(ground.splits):
+            folds[split.test] = fold
+        scores = evolution.chooser.unflattered_scores(folds[rows])
+        decision = learn_decision(scores, cohort.labels[rows], options)
+        scorer = _scorer(evolution, blend, [cohort.markers[column] for column in columns])
+        model = freeze(self.name, cohort, columns[scorer.columns], scorer, decision)
+        return Fit(model, details=describe(evolution, blend))
+
+    def prepare(
+        self, cohort: Cohort, columns: Ints, options: FitOptions, rng: Generator
+    ) -> Evolution:
+        """The search over these columns, not yet run."""
+        settings, labels = self._settings(options), cohort.labels
+        levels = np.ascontiguousarray(cohort.levels[:, columns])
+        splits = inner_splits(labels, cohort.groups, cohort.strata, options.inner_folds, rng)
+        if not splits:  # a class has one subject: nothing can be compared, so the default is taken
+            splits = [Split(np.arange(len(cohort)), np.arange(len(cohort)))]
+            search = settings.search.model_copy(update={"max_evaluations": 1})
+            settings = replace(settings, search=search)
+        shape = shape_of(levels, cohort.kind, [labels[split.train] for split in splits])
+        scoring = self.scorer or settings.selection.scoring
+        builder = Builder(draw_seed(rng), settings.classes(), quick=True)
+        merit = merit_for(scoring, len(cohort.classes))
+        fitness = PipelineFitness(
+            Ground(levels, labels, cohort.groups, splits, builder, merit),
+            partial(estimated_cost, shape=shape),
+            settings.limits,
+            by_merit=scoring is not None,
+            race=settings.selection.race,
+        )
+        space = PipelineSpace(settings.offers, settings.structure, shape)
+        return Evolution(space, fitness, settings, rng)
+
+    def _settings(self, options: FitOptions) -> SpaceSettings:
+        settings = self.space or load_space(options.space)
+        asked: dict[str, Any] = {}
+        if options.max_seconds:
+            asked = {"max_seconds": options.max_seconds, "max_evaluations": UNLIMITED}
+        if options.max_evaluations:
+            asked["max_evaluations"] = options.max_evaluations
+        selection = Selection.checked({**settings.selection.model_dump(), **self.selection})
+        return replace(
+            settings, search=settings.search.model_copy(update=asked), selection=selection
+        )
+
+
+def _varying(levels: Floats, columns: Ints) -> Ints:
+    """The columns that are not constant, or one that is if all are."""
+    varies = np.fmin.reduce(levels)[columns] < np.fmax.reduce(levels)[columns]
+    return columns[varies] if varies.any() else columns[:1]
+
+
+def _scorer(evolution: Evolution, blend: Blend, inputs: Sequence[str]) -> Pipelines:
+    fitted = [evolution.fitted[each.recipe] for each in blend.members]
+    used = [markers_used([step for _, step in each.steps], len(inputs)) for each in fitted]
+    members = [
+        FittedPipeline(recipe=each.recipe, estimator=pipeline, share=share, weight=weight)
+        for each, pipeline, share, weight in zip(
+            blend.members, fitted, blend.shares.tolist(), blend.weights.tolist(), strict=True
+        )
+    ]
+    return Pipelines(
+        members=tuple(members),
+        intercept=blend.intercept,
+        inputs=tuple(inputs),
+        columns=np.unique(np.concatenate(used)),
+        seed=evolution.fitness.ground.builder.seed,
+    )
+
+
+PIPELINE = EvolvedPipelines()

@@ -1,0 +1,52 @@
+"""A weighted sum of fitted scikit-learn pipelines."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from evo.core.types import Floats, Frozen, StoredFloats, StoredInts
+from evo.models.estimator import StoredEstimator
+from evo.models.recipe import Recipe
+from evo.models.scorer import Scorer
+from evo.models.steps import class_scores
+
+
+class FittedPipeline(Frozen):
+    """One member. `weight` also brings its scores to the scale of the others; `share` does not."""
+
+    recipe: Recipe
+    estimator: StoredEstimator
+    share: float
+    weight: float
+
+
+class Pipelines(Scorer):
+    """`intercept + Σ weight × class_scores(pipeline)`.
+
+    Attributes
+    ----------
+    inputs : tuple of str
+        The markers that the pipelines were fitted on.
+    columns : ndarray of int
+        Where among them the model's markers stand. No score depends on the others.
+    seed : int
+        The `random_state` of every step.
+    """
+
+    form: Literal["pipelines"] = "pipelines"
+    members: tuple[FittedPipeline, ...] = Field(min_length=1)
+    intercept: StoredFloats
+    inputs: tuple[str, ...]
+    columns: StoredInts
+    seed: int
+
+    def score(self, levels: Floats) -> Floats:
+        table = np.full((len(levels), len(self.inputs)), np.nan)
+        table[:, self.columns] = levels
+        terms = (m.weight * class_scores(m.estimator.fitted(), table) for m in self.members)
+        return np.asarray(self.intercept + sum(terms))
+
+    def formula(self, markers: Sequence[str]) -> list[str]:
+        return [f"{member.share:.0%}: {member.recipe}" for member in self.members]

@@ -1,0 +1,1 @@
+"""Making and varying pipelines that are valid for a table's shape and sign."""

@@ -1,0 +1,108 @@
+"""The evolved pipelines: the winners, which algorithms won, and how the search went."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from evo.core.types import Json
+from evo.models.recipe import Recipe
+from evo.report import pipeline_plots, plots
+from evo.report.blocks import Block, Bullets, Code, Plot, Section, Table, Text
+from evo.report.pipeline_files import SCRIPT, TRAINING
+from evo.validation.outcome import Outcome
+from evo.validation.result import Result
+
+MOST_LISTED = 20
+_KEEP_SAMPLES = ("KNeighborsClassifier", "SVC", "Nystroem")
+_KILLS = {"timeout": "ran out of time", "memory": "ran out of memory", "crash": "crashed"}
+
+
+def section(result: Result) -> Section | None:
+    """Nothing unless `pipeline` or `tpot` ran."""
+    blocks: list[Block] = []
+    if ours := result.outcomes.get("pipeline"):
+        blocks += _evolved(ours)
+    if tpot := result.outcomes.get("tpot"):
+        details = tpot.fit.details
+        tried = f"{details['evaluations']} pipelines, of which {details['failed']} failed"
+        blocks += [Text(f"On all samples, TPOT tried {tried}, and chose this one.")]
+        blocks += [Code(details["pipeline"].splitlines()), _shares(tpot)]
+    return Section("Pipelines", blocks) if blocks else None
+
+
+def _evolved(outcome: Outcome) -> Iterator[Block]:
+    details = outcome.fit.details
+    members = [(Recipe.decode(each["recipe"]), each["share"]) for each in details["members"]]
+    blended = f"blends {len(members)} pipelines" if len(members) > 1 else "is one pipeline"
+    yield Text(
+        f"On all samples, the search tried {details['evaluations']:,} pipelines: "
+        f"{details['outraced']:,} were dropped early for trailing a simpler or equal one, and "
+        f"{len(details['failures'])} failed. The model {blended}, and reads "
+        f"{len(outcome.fit.model.markers):,} markers. {SCRIPT} is the same model as a scikit-learn "
+        f"script, and {TRAINING} is the table that it fits on."
+    )
+    yield Bullets(list(_cautions(outcome, [recipe for recipe, _ in members])), caution=True)
+    for place, (recipe, share) in enumerate(members, start=1):
+        caption = (
+            f"{'The winner' if place == 1 else f'Member {place}'}, with {share:.0%} of the vote."
+        )
+        draw = partial(pipeline_plots.diagram, recipe)
+        yield Plot(draw, caption, pipeline_plots.diagram_size(recipe))
+    yield _shares(outcome)
+    label = "AUC" if details["scoring"] == "roc_auc" else details["scoring"]
+    yield Plot(
+        partial(pipeline_plots.progress, details["logbook"], f"best apparent {label}"),
+        "Progress by generation. These figures come from the folds that steer the search, so they "
+        "rise even on noise; the held-out figures above are the ones to quote.",
+    )
+    yield _front(details, label)
+    if details["failures"]:
+        failures = pd.DataFrame(details["failures"][:MOST_LISTED]).rename(columns=str.title)
+        yield Table(failures, "The first pipelines that failed, and why.", folded=True)
+
+
+def _cautions(outcome: Outcome, recipes: list[Recipe]) -> Iterator[str]:
+    briefs = [*outcome.briefs, outcome.fit.details["brief"]]
+    kills: Counter[str] = sum((Counter(brief["kills"]) for brief in briefs), Counter())
+    if kills:
+        causes = ", ".join(f"{count} {_KILLS[reason]}" for reason, count in sorted(kills.items()))
+        yield (
+            f"Candidates were killed in {sum(bool(brief['kills']) for brief in briefs)} of the "
+            f"{len(briefs)} searches ({causes}). Kills depend on the machine and its load, so "
+            "another run may give another result."
+        )
+    if outcome.arm.options.max_seconds:
+        yield "The budget was in seconds, so another run may give another result."
+    holders = [TRAINING]
+    if any(step.path.endswith(_KEEP_SAMPLES) for recipe in recipes for step in recipe.steps()):
+        holders.append("the model file (a kernel or k-NN step keeps its training samples)")
+    yield f"Individual samples' values are in {' and in '.join(holders)}: share with care."
+
+
+def _shares(outcome: Outcome) -> Plot:
+    totals: Counter[str] = Counter()
+    for brief in outcome.briefs:
+        totals.update(brief["winners"])
+    names, sums = zip(*totals.most_common(), strict=True)
+    final = [name in outcome.fit.details["brief"]["winners"] for name in names]
+    label = f"share of the vote in {len(outcome.briefs)} outer folds"
+    shares, spaced = np.array(sums) / len(outcome.briefs), [n.replace("_", " ") for n in names]
+    return Plot(
+        partial(plots.bars, spaced, shares, final, label),
+        f"Each algorithm's share of the winners of {outcome.arm.name}. The search was redone in "
+        "every fold; the final model's algorithms are blue.",
+    )
+
+
+def _front(details: Json, label: str) -> Table:
+    front = pd.DataFrame(details["pareto"]).drop(columns=["recipe", "score"], errors="ignore")
+    front = front.sort_values("merit", ascending=False).rename(columns=str.title)
+    return Table(
+        front.rename(columns={"Merit": label}),
+        "The Pareto front, with apparent figures. Complexity counts one for each step and one for "
+        "each tenfold of markers.",
+        folded=True,
+    )

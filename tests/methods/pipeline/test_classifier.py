@@ -1,0 +1,160 @@
+import runpy
+import time
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.metrics import make_scorer, matthews_corrcoef, roc_auc_score
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from benchmarks.pipeline_tasks import halves, log_ratio
+from evo.core.errors import InputError
+from evo.core.simulate import simulate_cohort
+from evo.fitness.pipeline import child, fitness
+from evo.methods.pipeline import evolution, method
+from evo.methods.pipeline.classifier import PipelineClassifier
+
+COHORT = simulate_cohort(np.random.default_rng(0), 260, 12, effect=1.5)
+TRAIN, TEST = halves(COHORT, 60)
+
+
+def light(evaluations=8, **more):
+    return PipelineClassifier(evaluations, space="light", **more)
+
+
+def held_out_auc(fitted, test=TEST):
+    return roc_auc_score(test.labels, fitted.decision_function(test.values))
+
+
+@parametrize_with_checks([light(1, inner_folds=2)])
+def test_it_passes_the_estimator_checks(estimator, check):
+    check(estimator)
+
+
+def test_gaps_text_labels_and_a_constant_column_just_work(tmp_path):
+    table = pd.DataFrame(COHORT.values, columns=COHORT.markers).assign(flat=1.0, empty=np.nan)
+    table = table.mask(np.random.default_rng(1).random(table.shape) < 0.1)
+    labels = np.array(["well", "ill"])[COHORT.labels]
+    fitted = light(30).fit(table[:60], labels[:60])
+    assert not fitted.details_["failures"]
+    assert np.mean(fitted.predict(table[60:]) == labels[60:]) > 0.75
+    assert {"m0", "m1"} <= set(fitted.markers_) <= set(COHORT.markers)
+
+    fitted.export(tmp_path / "pipeline.py")
+    script = runpy.run_path(str(tmp_path / "pipeline.py"))
+    again = script["predict"](script["fit"](table[:60], labels[:60]), table[fitted.markers_][60:])
+    assert again.predicted.tolist() == fitted.predict(table[60:]).tolist()
+
+
+def test_a_budget_in_evaluations_is_kept_and_repeats():
+    first, second = (light(40).fit(TRAIN.values, TRAIN.labels) for _ in range(2))
+    assert 34 <= first.details_["evaluations"] <= 40
+    assert first.details_["refined"] and first.details_["outraced"]
+    assert first.details_ == second.details_
+    assert (
+        first.decision_function(TEST.values).tolist()
+        == second.decision_function(TEST.values).tolist()
+    )
+
+
+@pytest.mark.parametrize("seconds", [0.01, 20])
+def test_a_budget_in_seconds_is_kept_on_a_simulated_clock(monkeypatch, seconds):
+    light(1).fit(TRAIN.values, TRAIN.labels)  # the child is up
+    clock = SimpleNamespace(now=time.time())
+    fake = SimpleNamespace(time=lambda: clock.now, monotonic=lambda: clock.now)
+
+    def slowly(ground, job):
+        outcome = child.run_in_child(ground, job)
+        clock.now += 0.5 * (outcome != child.UNSTARTED)
+        return outcome
+
+    for module in (child, evolution, method):
+        monkeypatch.setattr(module, "time", fake)
+    monkeypatch.setattr("evo.methods.pipeline.classifier.time", fake)
+    monkeypatch.setattr("evo.engine.search.monotonic", fake.monotonic)
+    monkeypatch.setattr(fitness, "run_in_child", slowly)
+    started = clock.now
+    fitted = PipelineClassifier(max_seconds=seconds, space="light").fit(TRAIN.values, TRAIN.labels)
+    assert clock.now - started == pytest.approx(seconds, rel=0.1, abs=0.5)
+    assert held_out_auc(fitted) > 0.85
+    assert not fitted.details_["repeatable"] and not fitted.details_["failures"]
+
+
+def test_groups_keep_a_subject_from_being_recognised():
+    noise = simulate_cohort(np.random.default_rng(2), 30, 12, planted=0, copies=4)
+    config = {"sklearn.neighbors.KNeighborsClassifier": {"n_neighbors": [1]}}
+    merits = [
+        PipelineClassifier(1, config_dict=config)
+        .fit(noise.values, noise.labels, groups)
+        .details_["members"][0]["merit"]
+        for groups in (None, noise.subjects)
+    ]
+    assert merits[0] > 0.95 and merits[1] < 0.75
+
+
+def test_a_planted_log_ratio_is_found():
+    train, test = halves(log_ratio(np.random.default_rng(3), 400, markers=20), 100)
+    fitted = PipelineClassifier(12, kind="intensity").fit(train.values, train.labels)
+    assert held_out_auc(fitted, test) > 0.93  # the best possible is 0.98
+
+
+def test_one_member_is_kept_on_request():
+    assert len(light(ensemble=1).fit(TRAIN.values, TRAIN.labels).pipelines_) == 1
+    assert len(light().fit(TRAIN.values, TRAIN.labels).pipelines_) > 1
+
+
+@pytest.mark.parametrize(
+    ("scoring", "low", "high"),
+    [("roc_auc", 0.85, 1), ("neg_log_loss", -0.6, 0), (make_scorer(matthews_corrcoef), 0.5, 0.95)],
+)
+def test_a_scorer_takes_the_place_of_sensitivity_and_specificity(scoring, low, high):
+    front = light(4, scoring=scoring).fit(TRAIN.values, TRAIN.labels).details_["pareto"]
+    assert low < max(each["score"] for each in front) < high
+    assert all("sensitivity" not in each for each in front)
+
+
+def test_a_tpot_configuration_is_searched_and_exported(tmp_path):
+    config = {
+        "sklearn.linear_model.LogisticRegression": {"C": [0.1, 1.0, 10.0], "dual": [False]},
+        "sklearn.naive_bayes.MultinomialNB": {"alpha": np.arange(0.05, 1.01, 0.05)},
+        "sklearn.feature_selection.SelectPercentile": {
+            "percentile": range(1, 100),
+            "score_func": {"sklearn.feature_selection.f_classif": None},
+        },
+        "sklearn.feature_selection.RFE": {
+            "step": [0.5],
+            "estimator": {"sklearn.tree.DecisionTreeClassifier": {"max_depth": range(1, 4)}},
+        },
+        "sklearn.feature_selection.SelectFromModel": {"estimator": [ExtraTreesClassifier(3)]},
+        "tpot.builtins.ZeroCount": {},
+        "tpot.builtins.OneHotEncoder": {"sparse": [False]},
+    }
+    with pytest.warns(UserWarning, match="OneHotEncoder"):
+        fitted = PipelineClassifier(30, config_dict=config).fit(TRAIN.values, TRAIN.labels)
+    assert not fitted.details_["failures"] and held_out_auc(fitted) > 0.85
+    fitted.export(tmp_path / "pipeline.py")
+    script = runpy.run_path(str(tmp_path / "pipeline.py"))
+    refitted = script["fit"](pd.DataFrame(TRAIN.values), TRAIN.labels)
+    calls = script["predict"](refitted, pd.DataFrame(TEST.values)).predicted.astype(int)
+    assert calls.tolist() == fitted.predict(TEST.values).tolist()
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"scoring": "roc_awk"}, "no scorer .roc_awk.*roc_auc"),
+        ({"ensemble": 0}, "ensemble"),
+        ({"space": "panel"}, "genome"),
+        ({"config_dict": "TPOT light"}, 'space="light"'),
+        ({"config_dict": {"sklearn.svm.SVC": {"c": [1]}}}, r"SVC'\].c: SVC has no such"),
+        ({"config_dict": {"sklearn.svm.SVC": {"C": []}}}, "the list is empty"),
+        ({"config_dict": {"sklearn.svm.SVX": {}}}, "cannot import"),
+        ({"config_dict": {"tpot.builtins.StackingEstimator": {}}}, "cannot be used"),
+        ({"config_dict": {"sklearn.decomposition.PCA": {}}}, "no classifier"),
+    ],
+)
+def test_bad_settings_are_named(settings, message):
+    with pytest.raises(InputError, match=message):
+        PipelineClassifier(**settings).fit(TRAIN.values, TRAIN.labels)

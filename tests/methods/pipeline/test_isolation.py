@@ -1,0 +1,69 @@
+import multiprocessing
+
+import numpy as np
+import pytest
+
+from evo.core.errors import InputError
+from evo.core.fit_options import FitOptions
+from evo.core.simulate import simulate_cohort
+from evo.fitness.pipeline.child import close_children
+from evo.methods.pipeline import PIPELINE
+from evo.stats.ranking import auc
+
+COHORT = simulate_cohort(np.random.default_rng(0), markers=6, effect=2.0)
+
+
+def planted_space(folder, names, sound=True, limits=""):
+    steps = [*names, *["logistic"] * sound]
+    tables = [f'{name}.class = "tests.methods.pipeline.planted.{name}"' for name in names]
+    path = folder / "planted.toml"
+    path.write_text(
+        f'genome = "pipeline"\nportfolio = {[[step] for step in steps]}\n[limits]\n{limits}\n'
+        "[classifiers]\n" + "\n".join([*tables, *["logistic = {}"] * sound])
+    )
+    return FitOptions(space=str(path), max_evaluations=len(steps))
+
+
+def fit(options):
+    return PIPELINE.fit(COHORT, options, np.random.default_rng(0))
+
+
+def reasons(fit):
+    return {each["pipeline"]: each["reason"] for each in fit.details["failures"]}
+
+
+@pytest.mark.parametrize(
+    ("name", "limits", "reason"),
+    [("Hangs", "seconds = 3", "timeout"), ("EatsMemory", "megabytes = 600", "memory")],
+)
+def test_a_runaway_is_killed_and_recorded_and_the_search_goes_on(tmp_path, name, limits, reason):
+    found = fit(planted_space(tmp_path, [name], limits=limits))
+    assert reasons(found) == {name: reason}
+    assert found.details["brief"]["kills"] == {reason: 1}
+    assert not found.details["repeatable"]
+    assert auc(COHORT.labels, found.model.predict(COHORT).scores) > 0.9
+
+
+def crash_in_a_daemon(options, answers):
+    answers.put(reasons(fit(options)))
+    close_children()
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_native_crash_is_contained_in_a_daemonic_process_such_as_a_dask_worker(tmp_path):
+    context = multiprocessing.get_context("fork")
+    answers, options = context.Queue(), planted_space(tmp_path, ["Crashes"])
+    context.Process(target=crash_in_a_daemon, args=(options, answers), daemon=True).start()
+    assert answers.get(timeout=300) == {"Crashes": "crash"}
+
+
+def test_errors_are_recorded_and_leave_the_result_repeatable(tmp_path):
+    found = fit(planted_space(tmp_path, ["FailsOnAllSamples", "Raises"]))
+    assert reasons(found) == {"FailsOnAllSamples": "error", "Raises": "error"}
+    assert found.details["repeatable"]
+    assert list(found.details["brief"]["winners"]) == ["logistic"]
+
+
+def test_a_space_in_which_everything_fails_says_why(tmp_path):
+    with pytest.raises(InputError, match="ValueError: planted"):
+        fit(planted_space(tmp_path, ["Raises"], sound=False))

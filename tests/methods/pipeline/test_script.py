@@ -1,0 +1,138 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from evo.core.fit_options import FitOptions
+from evo.core.measurement import Measurement
+from evo.core.sheets import write_csv
+from evo.core.simulate import simulate_cohort
+from evo.fitness.pipeline.build import Builder
+from evo.fitness.pipeline.usage import markers_used
+from evo.methods.decide import learn_decision
+from evo.methods.method import freeze
+from evo.methods.pipeline import PIPELINE
+from evo.methods.pipeline.script import pipeline_script, training_table
+from evo.models.model import load_model
+from evo.models.pipelines import FittedPipeline, Pipelines
+from evo.models.recipe import Stack, Union
+from evo.models.steps import class_scores
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+MEASUREMENTS = [
+    Measurement(kind="counts"),
+    Measurement(kind="cq", reference=("m9",)),
+    Measurement(kind="copies", reference=("m8", "m9")),
+    Measurement(kind="npx"),
+]
+AWKWARD = ('"""; raise SystemExit #', "=SUM(A1)\n$seed", "β-actin, 'x'")
+WITHOUT_EVOPANEL = """
+import pathlib, runpy, sys, warnings
+sys.modules["evo"] = None
+warnings.simplefilter("ignore")
+for script in sorted(pathlib.Path(sys.argv[1]).glob("*/*.py")):
+    tables = [script.with_name(name) for name in ("train.csv", "new.csv")]
+    sys.argv = [str(script), *tables, script.with_suffix(".scores")]
+    runpy.run_path(str(script), run_name="__main__")
+"""
+
+
+def awkward_cohorts(number, rng):
+    classes = 3 if number == 3 else 2
+    cohort = simulate_cohort(rng, 48, 10, classes=classes, copies=1 + (number == 0))
+    values, damage = cohort.values.copy(), rng.random(cohort.values.shape)
+    damage[:, 8:] = 1
+    values[damage < 0.2] = -np.inf
+    values[damage < 0.05] = np.nan
+    cohort = replace(
+        cohort,
+        values=values,
+        markers=AWKWARD + cohort.markers[3:],
+        measurement=MEASUREMENTS[number],
+        classes=("-", "+", "NA")[:classes],
+    )
+    return cohort.take(np.arange(12, len(cohort))), cohort.take(np.arange(12))
+
+
+def small(recipe):
+    """Fewer trees and rounds make the test quick, and change nothing that it checks."""
+    rounds = ("n_estimators", "max_iter")
+    return recipe.with_steps(
+        step.with_settings({key: 3 for key, _ in step.settings if key in rounds})
+        for step in recipe.steps()
+    )
+
+
+def model_of(recipe, cohort):
+    fitted = Builder(7).fit(recipe, cohort.levels, cohort.labels, cohort.groups)
+    columns = markers_used([step for _, step in fitted.steps], len(cohort.markers))
+    member = FittedPipeline(recipe=recipe, estimator=fitted, share=1.0, weight=2.0)
+    scorer = Pipelines(
+        members=(member,), intercept=[-1.0], inputs=cohort.markers, columns=columns, seed=7
+    )
+    decision = learn_decision(scorer.score(cohort.levels[:, columns]), cohort.labels, FitOptions())
+    return freeze("pipeline", cohort, columns, scorer, decision)
+
+
+@pytest.fixture(scope="module")
+def random_models():
+    rng, found = np.random.default_rng(0), []
+    for number in range(len(MEASUREMENTS)):
+        train, new = awkward_cohorts(number, rng)
+        space = PIPELINE.prepare(train, np.arange(10), FitOptions(), rng).space
+        recipes = []
+        while len(recipes) < 25:  # drawn without the search's thrift, so that dear steps appear too
+            recipes += filter(None, [space.valid(small(space._draw(rng)))])
+        found.append((train, new, [model_of(recipe, train) for recipe in recipes]))
+    return found
+
+
+def test_the_random_genomes_cover_the_space(random_models):
+    recipes = [model.scorer.members[0].recipe for *_, models in random_models for model in models]
+    assert len({recipe.classifier.name for recipe in recipes}) >= 19
+    assert {Stack, Union} < {type(stage) for recipe in recipes for stage in recipe.stages}
+
+
+def test_scripts_of_100_random_genomes_predict_as_the_models_do(random_models, tmp_path):
+    for number, (train, new, models) in enumerate(random_models):
+        folder = tmp_path / str(number)
+        write_csv(folder / "train.csv", training_table(train))
+        write_csv(folder / "new.csv", training_table(new).drop(columns=["label", "subject"]))
+        for index, model in enumerate(models):
+            (folder / f"{index}.py").write_text(pipeline_script(model), encoding="utf-8")
+    subprocess.run([sys.executable, "-I", "-c", WITHOUT_EVOPANEL, tmp_path], check=True)
+    for number, (train, new, models) in enumerate(random_models):
+        for index, model in enumerate(models):
+            got = pd.read_csv(tmp_path / str(number) / f"{index}.scores", keep_default_na=False)
+            expected = model.predict(new)
+            np.testing.assert_allclose(got.filter(like="score"), expected.scores, atol=1e-9)
+            np.testing.assert_allclose(got.filter(like="prob"), expected.probabilities, atol=1e-9)
+            assert got.predicted.tolist() == [train.classes[call] for call in expected.calls]
+
+
+def test_scores_depend_on_no_marker_but_those_listed(random_models):
+    narrowed = 0
+    for _, new, models in random_models:
+        for model in models:
+            whole = 2 * class_scores(model.scorer.members[0].estimator.fitted(), new.levels) - 1
+            np.testing.assert_allclose(model.predict(new).scores, whole, atol=1e-12)
+            narrowed += len(model.markers) < len(new.markers)
+    assert narrowed >= 15
+
+
+def test_every_step_loads_from_a_model_file(random_models, tmp_path):
+    seen = set()
+    for _, new, models in random_models:
+        for model in models:
+            names = {
+                (step.name, len(model.classes)) for step in model.scorer.members[0].recipe.steps()
+            }
+            if not names <= seen:
+                seen |= names
+                model.save(tmp_path / "model.json")
+                loaded = load_model(tmp_path / "model.json")
+                assert loaded.scorer.members[0].recipe == model.scorer.members[0].recipe
+                np.testing.assert_allclose(loaded.predict(new).scores, model.predict(new).scores)
