@@ -2,7 +2,7 @@
 
 With thousands of markers, the ones that fit the labels best are mostly lucky. So panels are not
 fitted to the labels, but to the posterior mean of a Bayesian model of all markers. That model adds
-a few strong single markers (Wang et al. 2020, the sum of single effects) to a signal spread over
+a few strong single markers (a sum of single effects, as in fine-mapping) to a signal spread over
 the markers' principal components, and the data decide how much there is of each.
 """
 
