@@ -34,7 +34,7 @@ _SAFE_TYPES = {
         "tree._tree": "Tree",
     }.items()
     for name in names.split()
-}
+} | {"numpy.mean"}  # how FeatureAgglomeration pools
 # These appear only on fitting. They run no code, but a forged one could crash the process.
 _FITTED_PARTS = (
     "sklearn.gaussian_process.",
