@@ -5,7 +5,7 @@ from pathlib import Path
 
 from evo.core.errors import InputError
 from evo.readers import headers
-from evo.readers.cells import clean, number
+from evo.readers.cells import clean, decimal_mark, number
 from evo.readers.files import Source, find_files
 from evo.readers.grids import open_grids
 
@@ -19,11 +19,12 @@ def read_costs(path: str | Path) -> dict[str, float]:
     marker, cost = headers.find(grid.header, headers.MARKER), headers.find(grid.header, ["cost"])
     marker, cost = used[0] if marker is None else marker, used[1] if cost is None else cost
     rows = list(grid.body())
-    if number(_amount(grid.header[cost]), grid.decimal) is not None:
+    decimal = decimal_mark(grid.name, (["", _amount(row[cost])] for _, row in rows), grid.delimiter)
+    if number(_amount(grid.header[cost]), decimal) is not None:
         rows.insert(0, (grid.header_row + 1, grid.header))
     costs: dict[str, float] = {}
     for line, row in rows:
-        name, value = clean(row[marker]), number(_amount(row[cost]), grid.decimal)
+        name, value = clean(row[marker]), number(_amount(row[cost]), decimal)
         if value is None or not isfinite(value) or value < 0:
             raise InputError(
                 f'{grid.name}: row {line}: the cost of "{name}" is "{row[cost]}". '

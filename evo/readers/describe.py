@@ -43,6 +43,7 @@ def describe(data: Data, **options: Any) -> tuple[Cohort, Json]:
         cohort = replace(cohort, notes=(*notes, f"Warning: before a search, settle this: {error}"))
     if cohort.classes:
         classes = dict(zip(cohort.classes, np.bincount(cohort.labels).tolist(), strict=True))
+    roles = [*cohort.covariates, None if label is None else names[label]]
     return cohort, {
         "format": cohort.format,
         "kind": cohort.kind,
@@ -60,7 +61,7 @@ def describe(data: Data, **options: Any) -> tuple[Cohort, Json]:
         "zeros": int((cohort.values == 0).sum()),
         "reference": cohort.measurement.reference,
         "covariates": cohort.covariates,
-        "other_columns": [name for name in cohort.metadata if name not in cohort.covariates],
+        "other_columns": [name for name in cohort.metadata if name not in roles],
         "only_in_data": dataset.only_in_data,
         "only_in_sheet": dataset.only_in_sheet,
         "notes": cohort.notes,

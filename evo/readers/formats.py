@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from evo.core.errors import InputError, listing
 from evo.readers import headers
@@ -33,7 +34,14 @@ _READERS: tuple[Callable[[Grid, Request], Dataset | None], ...] = (
     read_olink_long,
     read_long,
 )
-Plate = tuple[str, list[Well]]
+
+
+class Plate(NamedTuple):
+    """The wells of one file; replicates may be in another, so they are combined last."""
+
+    format: str
+    wells: list[Well]
+    notes: list[str]
 
 
 def read_files(paths: Sequence[Path], request: Request) -> Dataset:
@@ -41,16 +49,17 @@ def read_files(paths: Sequence[Path], request: Request) -> Dataset:
     name = str(paths[0]) + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
     found = [(source, _read(source, request)) for path in paths for source in _unpacked(path)]
     parts = _named_apart([(source, each) for source, each in found if isinstance(each, Dataset)])
-    if plates := [each for _, each in found if isinstance(each, tuple)]:
-        formats = "+".join(dict.fromkeys(format for format, _ in plates))
-        parts.append(combine(name, formats, [well for _, wells in plates for well in wells]))
+    if plates := [each for _, each in found if isinstance(each, Plate)]:
+        formats = "+".join(dict.fromkeys(plate.format for plate in plates))
+        dataset = combine(name, formats, [well for plate in plates for well in plate.wells])
+        parts.append(dataset.noting(*(note for plate in plates for note in plate.notes)))
     return _finish(name, parts, request)
 
 
 def read_frame(grid: Grid, request: Request) -> Dataset:
     """Read a DataFrame."""
     found = _read_grids([grid], request)
-    part = found if isinstance(found, Dataset) else combine(grid.name, *found)
+    part = found if isinstance(found, Dataset) else combine(grid.name, found.format, found.wells)
     return _finish(grid.name, [part], request)
 
 
@@ -88,7 +97,7 @@ def _unpacked(path: Path) -> Iterator[Source]:
 
 def _read(source: Source, request: Request) -> Dataset | Plate:
     if document := rdml_document(source):
-        return "rdml", read_rdml(document)
+        return Plate("rdml", read_rdml(document), [])
     if is_biom(source):
         return read_biom(source, request)
     if source.start.lstrip().startswith((b"<?xml", b"<!DOCTYPE", b"<html")):
@@ -109,7 +118,7 @@ def _read_grids(grids: list[Grid], request: Request) -> Dataset | Plate:
             grids[titles.index(headers.named(grids[0].file, titles, options.sheet, "--sheet"))]
         ]
     if not options.long and (plate := read_plate(grids, options)):
-        return plate
+        return Plate(*plate, _cut_short(grids[0]))
     grid = _data_sheet(grids)
     for reader in _READERS:
         if dataset := reader(grid, request):
@@ -120,11 +129,12 @@ def _read_grids(grids: list[Grid], request: Request) -> Dataset | Plate:
         dataset = one_rank(dataset, options)
     if len(grids) > 1:
         dataset = dataset.noting(f'Sheet "{grid.title}" was read; --sheet chooses another.')
-    if not grid.ends_cleanly:
-        dataset = dataset.noting(
-            "A last line has no line break; if it was cut short, so is its value."
-        )
-    return dataset
+    return dataset.noting(*_cut_short(grid))
+
+
+def _cut_short(grid: Grid) -> list[str]:
+    note = f"The last line of {grid.file} has no line break; check that it is whole."
+    return [] if grid.ends_cleanly else [note]
 
 
 def _data_sheet(grids: list[Grid]) -> Grid:

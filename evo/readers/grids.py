@@ -135,7 +135,11 @@ class TextGrid(Grid):
         with source.open() as file:
             start = file.read(2**21) + file.readline(2**21)
         padded = start + b"\0" * (len(start) % 2)  # the cut may fall inside a UTF-16 line break
-        decoded = from_bytes(padded, cp_isolation=_ENCODINGS, threshold=inf).best()
+        fits = from_bytes(
+            padded, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False
+        )
+        # The library's own ranking reads a short table with "µg" in it as Windows text.
+        decoded = min(fits, key=lambda fit: _ENCODINGS.index(fit.encoding), default=None)
         text = str(decoded).removesuffix("\0")
         if decoded is None or "\0" in text:
             raise InputError(f"{source}: not text, nor a format that evopanel reads. Save as CSV.")
@@ -302,10 +306,14 @@ def _parquet(source: Source, decimal: str | None) -> Grid:
     import pyarrow.parquet as pq
 
     with parsing(source):
-        file = pq.ParquetFile(io.BytesIO(source.read(limits.FILE_BYTES)))
+        file = pq.ParquetFile(
+            io.BytesIO(source.read(limits.FILE_BYTES)), page_checksum_verification=True
+        )
         cells = file.metadata.num_rows * file.metadata.num_columns
         limits.check(str(source), cells, limits.CELLS, "cells")
-        return FrameGrid(str(source), file.read().to_pandas(), "parquet", decimal)
+        table = file.read()
+        table.validate(full=True)
+        return FrameGrid(str(source), table.to_pandas(), "parquet", decimal)
 
 
 def _workbook(source: Source, decimal: str | None) -> list[Grid]:

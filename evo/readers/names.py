@@ -70,16 +70,20 @@ def match_markers(wanted: Iterable[str], markers: Sequence[str]) -> dict[str, li
     found = {name: [name] if name in exact else [] for name in wanted}
     if all(found.values()):
         return found
-    by_case, by_key, shown = defaultdict(list), defaultdict(list), defaultdict(list)
-    for name, short in short_names(markers).items():
-        by_case["|".join(lineage(name)).casefold()].append(name)
-        shown[short.casefold()].append(name)
+    shown = {short: [name] for name, short in short_names(markers).items()}
+    by_case, by_key = defaultdict(list), defaultdict(list)
+    for short, (name,) in shown.items():
+        for spelling in {_whole(name), _whole(short)}:
+            by_case[spelling].append(name)
         by_key[name_key(name)].append(name)
-    for name in found:
-        whole = "|".join(lineage(name.strip())).casefold()
-        found[name] = found[name] or by_case[whole] or shown[name.casefold()]
-        found[name] = found[name] or by_key[name_key(name)]
-    return found
+    return {
+        name: matches or shown.get(name) or by_case[_whole(name)] or by_key[name_key(name)]
+        for name, matches in found.items()
+    }
+
+
+def _whole(name: str) -> str:
+    return "|".join(lineage(name.strip())).casefold()
 
 
 def find_markers(wanted: Iterable[str], markers: Sequence[str]) -> tuple[str, ...]:
