@@ -33,7 +33,7 @@ from evo.validation.scored import Scored, mean_defined
 # Inner folds set only thresholds and probabilities, which no AUC of two classes depends on.
 INNER_FOLDS = 2
 FRESH_SAMPLES = 6000
-SHUFFLES = 39
+SHUFFLES = 20  # the fewest that can give p < 0.05
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,8 @@ def predict(model: Model | Place, data: Data, **options: Any) -> pd.DataFrame:
     -------
     DataFrame
         `sample`, `score`, `predicted`, the probabilities, and how many of the model's markers each
-        sample lacks a value for. `attrs["notes"]` holds what reading noticed.
+        sample lacks a value for; one that lacks them all gets no score.
+        `attrs["notes"]` holds what reading noticed.
     """
     model = model if isinstance(model, Model) else load_model(model)
     cohort = (
@@ -36,5 +37,9 @@ def predict(model: Model | Place, data: Data, **options: Any) -> pd.DataFrame:
     columns = prediction_columns(model.predict(cohort), model.classes)
     missing = pd.isna(cohort.levels[:, cohort.columns(model.markers)]).sum(axis=1)
     table = pd.DataFrame({"sample": cohort.samples, **columns, "missing_markers": missing})
+    if (blank := missing == len(model.markers)).any() and model.markers:
+        # With nothing measured, the model would still make a call, from its fill-in values alone.
+        table = table.astype({"predicted": "Int64" if len(model.classes) == 2 else "str"})
+        table.loc[blank, list(columns)] = None
     table.attrs["notes"] = cohort.notes
     return table

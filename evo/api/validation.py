@@ -122,7 +122,7 @@ def _run(
     folder = None if out is None else Path(out).expanduser()
     with Store(folder) as store:
         if folder and not overwrite:
-            check_folder(folder, plan)
+            check_folder(folder, plan)  # under the lock, so that no other run finishes meanwhile
         where = settings.part(RunOptions)
         failures = run_tasks(
             plan.tasks(), store, where, total=plan.total, client=client, progress=progress

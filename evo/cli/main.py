@@ -5,6 +5,7 @@ import sys
 from argparse import SUPPRESS, Action, ArgumentParser
 from collections.abc import Sequence
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Any
 
 from evo.core.errors import InputError
@@ -18,11 +19,16 @@ COMMANDS = (
     "predict",
     "run",
     "status",
+    "export",
+    "quantify",
+    "calibrate",
 )
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. The status is 0, or 1 if tasks failed, 2 for bad input, 130 if stopped."""
+    if isinstance(sys.stdout, TextIOWrapper):  # a narrow encoding must not cost the verdict
+        sys.stdout.reconfigure(errors="replace")
     parser = build_parser()
     args = parser.parse_args(argv)
     if args.command is None:

@@ -117,8 +117,8 @@ def trade_offs(series: Mapping[str, Floats], axes: Axes) -> None:
     """Each series is rows of (specificity, sensitivity), with a number to show as a third."""
     for index, (name, rows) in enumerate(series.items()):
         numbered = rows.shape[1] > 2
-        shape = _SHAPES[index % 6]
-        axes.plot(*rows.T[:2], shape, ms=11 if numbered else 7, mec="white", label=clip(name, 20))
+        shape, size, layer = _SHAPES[index % 6], 11 if numbered else 9, 2.0 + 0.5 * (index == 0)
+        axes.plot(*rows.T[:2], shape, ms=size, mec="white", zorder=layer, label=clip(name, 20))
         for x, y, number in rows if numbered else ():
             axes.text(
                 x, y, f"{number:.0f}", color="white", size=7, ha="center", va="center_baseline"
@@ -147,8 +147,9 @@ def by_class(levels: Floats, labels: Ints, classes: Sequence[str], log: bool, ax
     ticks = {at: f"{10**at if log else at:.3g}" for at in marks if low <= at <= high}
     ticks |= {floor: "none"} if undetected.any() else {}
     axes.set_yticks(list(ticks), [text.replace("-", "−") for text in ticks.values()])
-    width = max(22 // len(classes), 4)
-    names = ["\n".join(wrap(name, width, max_lines=2, placeholder="…")) for name in classes]
+    width = max(24 // len(classes), 4)
+    words = [name.replace("_", " ") for name in classes]
+    names = ["\n".join(wrap(name, width, max_lines=2, placeholder="…")) for name in words]
     axes.set_xticks(range(len(classes)), names, size=8)
     axes.xaxis.set_minor_locator(NullLocator())
     axes.set_xlim(-0.6, len(classes) - 0.4)

@@ -66,22 +66,32 @@ class Outcome(Performance):
 
     Attributes
     ----------
-    rules : dict of str to Performance
-        For each rule of the front that every fold offered.
     null : ndarray
         The AUC on each shuffle of the labels; NaN where the task is missing.
     cpu_seconds : float
         Of the folds and the final fit.
-    briefs : list of dict
-        Each outer fold's `details["brief"]`, for the methods that give one.
     """
 
     arm: Arm
-    rules: dict[str, Performance]
     null: Floats
     cpu_seconds: float
+    fold_records: list[Json]
     final_record: Json
-    briefs: list[Json]
+
+    @cached_property
+    def rules(self) -> dict[str, Performance]:
+        """The performance of each rule of the front that every fold offered."""
+        offers = [record["rules"] for record in (*self.fold_records, self.final_record)]
+        return {
+            rule: Performance(self.plan, *_scored(self.plan, [each[rule] for each in offers]))
+            for rule in offers[-1]
+            if all(rule in each for each in offers)
+        }
+
+    @property
+    def briefs(self) -> list[Json]:
+        """Each outer fold's `details["brief"]`, for the methods that give one."""
+        return [record["brief"] for record in self.fold_records if record.get("brief")]
 
     @cached_property
     def fit(self) -> Fit:
@@ -121,20 +131,15 @@ def collect(plan: Plan, arm: Arm, store: Store) -> Outcome | Unfinished:
     seconds = sum(record["cpu_seconds"] for record in records)
     if len(records) < len(wanted):
         return Unfinished(arm, len(wanted) - len(records), seconds)
-    rows = [*(fold.test for fold in plan.folds), np.arange(len(plan.cohort))]
-
-    def scored(parts: list[Json]) -> tuple[list[Scored], Scored]:
-        pairs = zip(parts, rows, strict=True)
-        *held_out, apparent = (Scored.from_record(*pair, plan.cohort.labels) for pair in pairs)
-        return held_out, apparent
-
-    rules = {
-        rule: Performance(plan, *scored([record["rules"][rule] for record in records]))
-        for rule in records[-1]["rules"]
-        if all(rule in record["rules"] for record in records)
-    }
     shuffles = (store.get(task.key) for task in plan.permutation_tasks(arm))
     null = np.array([nan if record is None else record["auc"] for record in shuffles])
-    recommended = scored([record["recommended"] for record in records])
-    briefs = [record["brief"] for record in records[:-1] if record.get("brief")]
-    return Outcome(plan, *recommended, arm, rules, null, seconds, records[-1], briefs)
+    recommended = _scored(plan, [record["recommended"] for record in records])
+    return Outcome(plan, *recommended, arm, null, seconds, records[:-1], records[-1])
+
+
+def _scored(plan: Plan, parts: Sequence[Json]) -> tuple[list[Scored], Scored]:
+    """From a part of each fold's record, then of the final fit's."""
+    rows = [*(fold.test for fold in plan.folds), np.arange(len(plan.cohort))]
+    pairs = zip(parts, rows, strict=True)
+    *held_out, apparent = (Scored.from_record(*pair, plan.cohort.labels) for pair in pairs)
+    return held_out, apparent

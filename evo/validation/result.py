@@ -12,7 +12,7 @@ from evo.execution.store import Store
 from evo.execution.task import Failure
 from evo.models.model import Model
 from evo.stats.differences import Difference, frozen_differences, paired_differences
-from evo.validation import tables
+from evo.validation import bench_tables, tables
 from evo.validation.batches import Confounder, find_confounders
 from evo.validation.external import External, score_external
 from evo.validation.outcome import Outcome, Unfinished, collect
@@ -95,6 +95,16 @@ class Result:
     def substitutes(self) -> pd.DataFrame:
         """Near-equivalent markers for each of a panel's."""
         return tables.substitutes(self.rivals)
+
+    @cached_property
+    def ranges(self) -> pd.DataFrame:
+        """The detection rate and levels, in each class, of every marker of a panel on offer."""
+        return bench_tables.ranges(self.rivals, self.plan.cohort)
+
+    @cached_property
+    def transfer(self) -> pd.DataFrame:
+        """Held-out figures under simulated qPCR."""
+        return bench_tables.transfer(self.rivals)
 
     @cached_property
     def metrics(self) -> pd.DataFrame:

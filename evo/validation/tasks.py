@@ -12,8 +12,9 @@ from evo.models.model import Model
 from evo.validation.folds import Fold, outer_folds
 from evo.validation.permutation import permute_labels
 from evo.validation.scored import Scored, mean_defined
+from evo.validation.transfer import score_transfer
 
-VERSION = 1  # of these functions and their records; part of every key
+VERSION = 2  # of these functions and their records; part of every key
 
 
 def score_fold(cohort: Cohort, method: Method, options: FitOptions, seed: int, fold: Fold) -> Json:
@@ -21,8 +22,12 @@ def score_fold(cohort: Cohort, method: Method, options: FitOptions, seed: int, f
     fit = _fit_fold(cohort, method, options, seed, fold)
     test = cohort.take(fold.test).without_labels()
     rules = {member.rule: _predictions(member.model, test) for member in fit.front}
-    brief = fit.details.get("brief")
-    return {"recommended": _predictions(fit.model, test), "rules": rules, "brief": brief}
+    return {
+        "recommended": _predictions(fit.model, test),
+        "rules": rules,
+        "brief": fit.details.get("brief"),
+        "transfer": score_transfer(fit.model, cohort, options, seed, fold),
+    }
 
 
 def fit_final(cohort: Cohort, method: Method, options: FitOptions, seed: int) -> Json:

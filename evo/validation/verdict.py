@@ -163,8 +163,8 @@ def _against_rivals(result: "Result", lead: Outcome) -> Iterator[str]:
     best = max(result.rivals.values(), key=lambda outcome: outcome.auc.value)
     if len(result.rivals) > 3:
         yield (
-            f"The highest figure is that of {plain(best.arm.name)}. Part of any lead among "
-            f"{len(result.rivals)} methods is luck: expect less from one chosen for its rank."
+            f"Of {len(result.rivals)} methods, {plain(best.arm.name)} has the highest figure. Part "
+            "of any lead is luck, so expect less from a method that is picked for its rank."
         )
 
 

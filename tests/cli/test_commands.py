@@ -105,6 +105,14 @@ def test_predict_names_a_missing_marker(searched, tmp_path, capsys):
     assert not (tmp_path / "out.csv").exists()
 
 
+def test_a_sample_with_no_marker_measured_gets_no_call(searched):
+    new, markers = table(), list(evo.load_model(searched).markers)
+    new.loc[0, markers] = new.loc[1, markers[0]] = float("nan")
+    scores = evo.predict(searched, new)
+    assert scores.missing_markers[:3].tolist() == [len(markers), 1, 0]
+    assert scores.predicted[:3].isna().tolist() == scores.score[:3].isna().tolist() == [1, 0, 0]
+
+
 def test_predict_replaces_another_file_only_when_asked(searched, data, tmp_path):
     out = tmp_path / "scores.csv"
     out.write_text("earlier")

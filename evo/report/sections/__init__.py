@@ -15,6 +15,7 @@ SECTIONS = (
     "sizes",
     "comparison",
     "pipelines",
+    "transfer",
     "permutations",
     "methods",
 )
@@ -31,5 +32,6 @@ def render_report(result: Result) -> str:
         f"{len(cohort.markers):,} markers",
         join(cohort.sources) if len(cohort.sources) < 4 else f"{len(cohort.sources)} files",
     ]
-    title = " against ".join(reversed(cohort.classes))
+    control, case, *more = cohort.classes
+    title = f"Telling {join(cohort.classes)} apart" if more else f"{case} against {control}"
     return render_page(title, " · ".join(filter(None, facts)), list(filter(None, sections)))

@@ -8,6 +8,7 @@ from evo.report import plots
 from evo.report.blocks import HALF, Block, Plot, Section, Table, Text
 from evo.report.cells import figure_columns
 from evo.report.page import cell
+from evo.report.sections.sizes import size_plot
 from evo.validation.plan import COVARIATES, WITH_COVARIATES
 from evo.validation.result import Result
 
@@ -83,6 +84,7 @@ def _plots(result: Result, table: pd.DataFrame, lead: str) -> list[Plot]:
         name: pd.DataFrame([[each.pooled.specificity, each.pooled.sensitivity]]).to_numpy()
         for name, each in result.outcomes.items()
     }
+    shown_with_front = result.lead is None or bool(result.lead.rules)
     means = " Means over the classes." * (len(result.plan.cohort.classes) > 2)
     return [
         Plot(
@@ -95,4 +97,5 @@ def _plots(result: Result, table: pd.DataFrame, lead: str) -> list[Plot]:
             f"Sensitivity and specificity. At each method's own threshold.{means}",
             size,
         ),
+        *([] if shown_with_front else [size_plot(result)]),
     ]

@@ -28,9 +28,7 @@ def section(result: Result) -> Section | None:
         )
     ]
     if not np.isnan(lead.auc.value):
-        series = {name: _by_size(result, each) for name, each in result.rivals.items()}
-        caption = f"AUC against marker count. The band is the 95% interval of {lead.arm.name}."
-        blocks.append(Plot(partial(plots.auc_by_size, series), caption))
+        blocks.append(size_plot(result))
     if len(result.plan.cohort.classes) == 2:
         aims = {
             str(aim): rows[["specificity", "sensitivity", "size"]].to_numpy(float)
@@ -39,6 +37,14 @@ def section(result: Result) -> Section | None:
         caption = "The front. Held-out figures of each rule; the number is its size."
         blocks.append(Plot(partial(plots.trade_offs, aims), caption))
     return Section("Size and aim", [*blocks, _table(result, lead, own)])
+
+
+def size_plot(result: Result) -> Plot:
+    """Every method's AUC against the markers that it uses."""
+    series = {name: _by_size(result, each) for name, each in result.rivals.items()}
+    name, first = next(iter(series.items()))
+    band = f" The band is the 95% interval of {name}." * (len(first) > 1)
+    return Plot(partial(plots.auc_by_size, series), f"AUC against marker count.{band}")
 
 
 def _by_size(result: Result, outcome: Outcome) -> Floats:
