@@ -53,7 +53,8 @@ def search(
     client : distributed.Client, optional
         Runs the tasks, and is left open.
     **settings
-        Fields of `Settings`: the command's flags, with underscores.
+        Fields of `Settings`: the command's flags, with underscores. With ``targets`` and
+        ``background``, as for `export`, only markers with a specific qPCR assay are used.
 
     Returns
     -------
@@ -110,8 +111,13 @@ def _prepare(
     test_metadata: Place | None,
     given: dict[str, Any],
 ) -> tuple[Plan, Settings]:
+    sequences = {name: given.pop(name, None) for name in ("targets", "background")}
     settings = make_settings(given)
     cohort = load(data, settings)
+    if any(sequences.values()):
+        from evo.assay.assayable import keep_to_assays  # compiles kernels, which few runs need
+
+        cohort, settings = keep_to_assays(cohort, settings, sequences)
     external = None if test is None else load_test(test, cohort, settings, test_metadata)
     return make_plan(cohort, methods, settings, optional=optional, test=external), settings
 

@@ -15,7 +15,7 @@ from evo.assay.sequences import Bases, Record, decode, encode, other_strand, rea
 from evo.assay.specificity import SAFE_PENALTY, Product, find_sites, likeliest_product
 from evo.assay.thermodynamics import Oligo, primer3
 from evo.core.errors import InputError
-from evo.core.types import Bools
+from evo.core.types import Bools, Floats
 from evo.readers.names import name_key
 
 RELATIVES = 200  # that steer the choice; every record is then checked
@@ -52,6 +52,7 @@ class Design:
     sequences: int = 0
     left_out: int = 0  # records of the background that are the marker's own
     problem: str = ""
+    template: str = ""  # the id of the record whose positions the oligos give
 
     @property
     def specific(self) -> bool:
@@ -83,7 +84,7 @@ class Designer:
                 f'{self.background}: every record is of "{marker}", so nothing is left to check '
                 "against. Give the other species that a sample may hold."
             )
-        template, variable = _consensus(records)
+        (header, template), variable = _consensus(records)
         relatives = find_relatives(template, self.library, others, RELATIVES)
         found: tuple[Assay, ...] = ()
         masks = {(variable > most).tobytes(): variable > most for most in TOLERANCES}
@@ -95,7 +96,8 @@ class Designer:
             if found and found[0].specific:
                 break
         problem = "" if found else "no conserved stretch takes two primers and a probe"
-        return Design(found, len(records), int((~others[: self._given]).sum()), problem)
+        left_out = int((~others[: self._given]).sum())
+        return Design(found, len(records), left_out, problem, header.partition(" ")[0])
 
     def _check(
         self,
@@ -154,18 +156,18 @@ def _varied(candidates: Candidates, relatives: Relatives) -> Iterator[tuple[Pair
             return
 
 
-def _consensus(records: Sequence[Record]) -> tuple[Bases, np.ndarray]:
+def _consensus(records: Sequence[Record]) -> tuple[Record, Floats]:
     """The most typical record, and the share of the target's sequences that differ at each base."""
     library, everyone = Library(records), np.ones(len(records), dtype=bool)
     longest = sorted(records, key=lambda each: -len(each.bases))
-    best, most = (longest[0].bases, np.zeros(len(longest[0].bases))), 0
+    best, most = (longest[0], np.zeros(len(longest[0].bases))), 0
     for record in longest[:5] + longest[5 :: len(records) // 5 + 1]:
         _, differs, covered = find_relatives(record.bases, library, everyone, len(records))
         same_gene = differs.sum(axis=1) <= (1 - HOMOLOGOUS) * covered.sum(axis=1)
         differs, covered = differs[same_gene], covered[same_gene]
         if (agreed := covered.sum() - differs.sum()) > most:
             most = agreed
-            best = (record.bases, differs.sum(axis=0) / np.maximum(covered.sum(axis=0), 1))
+            best = (record, differs.sum(axis=0) / np.maximum(covered.sum(axis=0), 1))
     return best
 
 

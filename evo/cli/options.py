@@ -53,6 +53,12 @@ _GROUPS = {
 }
 
 
+SEQUENCES = {
+    "targets": _flag(str, "DIR", "a FASTA file for each marker, named after it"),
+    "background": _flag(str, "FASTA", "the sequences that no assay may amplify"),
+}
+
+
 def add_overwrite(parser: ArgumentParser) -> None:
     """Add the flag that allows an earlier result to be replaced."""
     parser.add_argument("--overwrite", action="store_true", help="replace an earlier result")
@@ -66,6 +72,9 @@ def add_validation_options(parser: ArgumentParser) -> None:
         "--out", required=True, metavar="DIR", help="the result folder; the same command resumes"
     )
     add_settings(parser)
+    group = parser.add_argument_group("only markers with a specific qPCR assay")
+    for name, flag in SEQUENCES.items():
+        group.add_argument(f"--{name}", **flag)
 
 
 def add_settings(parser: ArgumentParser) -> None:
@@ -82,4 +91,5 @@ def add_settings(parser: ArgumentParser) -> None:
 def validation_options(args: Namespace) -> dict[str, Any]:
     """The keywords for `evo.search` or `evo.compare`."""
     own = {name: getattr(args, name) for flags in _GROUPS.values() for name in flags}
+    own |= {name: getattr(args, name) for name in SEQUENCES if name in args}
     return own | data_options(args) | run_options(args) | {"overwrite": args.overwrite}

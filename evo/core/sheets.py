@@ -27,7 +27,12 @@ def restore(cell: str) -> str:
 
 
 def write_csv(path: str | Path, frame: "pd.DataFrame") -> None:
-    """Write a table atomically, without its index; its text stays text in a spreadsheet."""
+    """Write a table atomically, as `csv_text` gives it."""
+    write_atomic(Path(path), csv_text(frame))
+
+
+def csv_text(frame: "pd.DataFrame") -> str:
+    """A table without its index; its text stays text in a spreadsheet."""
 
     def guard(cell: object) -> object:
         return as_text(cell) if isinstance(cell, str) else cell
@@ -37,4 +42,4 @@ def write_csv(path: str | Path, frame: "pd.DataFrame") -> None:
         if dtype.kind == "O":
             cells = [guard(cell) for cell in frame.iloc[:, position]]
             safe.isetitem(position, np.array(cells, dtype=object))
-    write_atomic(Path(path), safe.to_csv(index=False, lineterminator="\n"))
+    return safe.to_csv(index=False, lineterminator="\n")

@@ -88,6 +88,18 @@ class Outcome(Performance):
             if all(rule in each for each in offers)
         }
 
+    @cached_property
+    def transfer(self) -> dict[str, Performance]:
+        """For each scenario of simulated qPCR that every fold could be put through."""
+        folds, final = [each["transfer"] for each in self.fold_records], self.final_record
+        return {
+            name: Performance(
+                self.plan, *_scored(self.plan, [*(f[name] for f in folds), final["recommended"]])
+            )
+            for name in folds[0]
+            if all(name in each for each in folds)
+        }
+
     @property
     def briefs(self) -> list[Json]:
         """Each outer fold's `details["brief"]`, for the methods that give one."""

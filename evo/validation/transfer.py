@@ -82,7 +82,7 @@ def assayed_shares(cohort: Cohort, model: Model) -> tuple[tuple[str, ...], Float
     if cohort.kind == "relative_abundance":  # a filtered table sums to less than the whole
         whole = np.full_like(whole, cohort.measurement.total or whole.max())
     amounts = np.hstack([cohort.values[:, cohort.columns(names)], whole - unseen]).clip(0)
-    return (*names, TOTAL), amounts / np.where(whole > 0, whole, np.nan)
+    return (*names, TOTAL), np.minimum(amounts / np.where(whole > 0, whole, np.nan), 1.0)
 
 
 def simulate_cq(shares: Floats, load: float, rng: Generator) -> Floats:

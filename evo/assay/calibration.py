@@ -1,0 +1,189 @@
+"""A model on a small labelled set of assay results: the carried-over model, and its figures."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evo.assay.source import Source
+from evo.core.cohort import Cohort
+from evo.core.errors import InputError, listing
+from evo.core.measurement import AMOUNT_KINDS, LOG_KINDS
+from evo.core.read_options import ReadOptions
+from evo.core.settings import Settings
+from evo.core.splits import subjects_per_class
+from evo.methods.recalibration import Recalibration, cancels_load, obstacle
+from evo.models.mapped import Mapped, doublings
+from evo.models.model import Model
+from evo.readers.cohort import Data, build_cohort, read_dataset
+from evo.readers.dataset import Request
+from evo.readers.kinds import SHARE_KINDS, like_cq, placeholder_cq
+from evo.readers.labels import codes_of_classes
+from evo.readers.names import find_markers, match_markers, short_names
+from evo.stats.ranking import auc
+from evo.validation.folds import FEWEST_SUBJECTS
+from evo.validation.plan import make_plan
+from evo.validation.result import evaluate
+
+_SAY_KIND = "Cq and copies run opposite ways. Give --kind cq for Cq or ΔCq, or --kind copies."
+_TOTAL = re.compile(
+    r"(?i)((total|universal|pan)[ _-]?)+(16s|bacteria)( ?r[rd]na)?|16s([ _]?r[rd]na)?"
+)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A model that reads the assays, and how it did on them.
+
+    Attributes
+    ----------
+    model : Model
+    assays : DataFrame
+        Each marker's assay, its offset in doublings, and the share of samples that it detected.
+    metrics : DataFrame
+        Cross-validated: offsets, scale and threshold were fitted again in each fold.
+    apparent : bool
+        Whether the samples also took part in choosing the panel, which flatters the metrics.
+    notes : tuple of str
+    """
+
+    model: Model
+    assays: pd.DataFrame
+    metrics: pd.DataFrame
+    apparent: bool
+    notes: tuple[str, ...]
+
+
+def check_portable(source: Source) -> None:
+    """Refuse a model that cannot be carried over."""
+    if problem := obstacle(source.model):
+        raise InputError(f"{source.name}: cannot be calibrated, as {problem}")
+
+
+def read_assay_results(
+    data: Data, model: Model, named: Mapping[str, str], options: ReadOptions
+) -> Cohort:
+    """Read labelled results. They are of qPCR, so values that lie where Cq do are Cq."""
+    request = Request(markers=frozenset([*model.markers, *named.values()]))
+    dataset, sources = read_dataset(data, options, True, request)
+    values = dataset.values[np.isfinite(dataset.values) & ~placeholder_cq(dataset.values)]
+    if not (options.kind or dataset.kind):
+        if not like_cq(values):
+            raise InputError(f"{dataset.name}: {_SAY_KIND}")
+        options = options.model_copy(update={"kind": "cq"})
+        dataset = dataset.noting("The values were read as Cq; if they are not, give --kind.")
+    return build_cohort(dataset, sources, options, True, model.classes)
+
+
+def calibrate_cohort(
+    source: Source, cohort: Cohort, named: Mapping[str, str], given: Mapping[str, Any]
+) -> Calibration:
+    """Fit on all samples, and cross-validate that fit. `given` holds fields of `Settings`."""
+    model = source.model
+    if cohort.kind not in (*AMOUNT_KINDS, *LOG_KINDS):
+        raise InputError(_SAY_KIND)
+    assays = _find_assays(model.markers, cohort, named)
+    labels = codes_of_classes(cohort.classes, model.classes)[cohort.labels]
+    cohort = replace(cohort, labels=labels, classes=model.classes, covariates=())
+    cohort = _with_reference(cohort, model, assays)
+    if empty := [name for name in assays if np.isnan(_levels(cohort, [name])).all()]:
+        raise InputError(f"{listing(empty)} has no value in any sample. Run that assay again.")
+    ranges = [source.ranges[name] for name in model.markers if name in source.ranges]
+    method = Recalibration(model, assays, ranges if len(ranges) == len(assays) else ())
+    fewest = int(subjects_per_class(cohort.labels, cohort.groups).min())
+    usual = {"folds": max(FEWEST_SUBJECTS, min(5, fewest)), "repeats": 10}
+    result = evaluate(make_plan(cohort, [method], Settings.checked(usual | _aims(source, given))))
+    if result.model is None:
+        raise InputError(f"the calibration failed: {result.failures[0].cause}. Check the values.")
+    table = _describe(result.model, model, cohort)
+    seen = sorted(source.people & {*cohort.samples, *cohort.subjects})
+    notes = [*cohort.notes, *_cautions(source, result.model, cohort, table, seen)]
+    metrics = result.metrics.drop(columns="method")
+    return Calibration(result.model, table, metrics, bool(seen), tuple(notes))
+
+
+def _aims(source: Source, given: Mapping[str, Any]) -> dict[str, Any]:
+    """A floor that is given replaces both of those that the model was picked for."""
+    floored = any(name.startswith("min_") for name in given)
+    kept = {k: v for k, v in source.settings.items() if not (floored and k.startswith("min_"))}
+    return kept | dict(given)
+
+
+def _find_assays(
+    markers: Sequence[str], cohort: Cohort, named: Mapping[str, str]
+) -> tuple[str, ...]:
+    found = match_markers(markers, cohort.markers)
+    for marker, target in named.items():
+        found[find_markers([marker], markers)[0]] = list(find_markers([target], cohort.markers))
+    short = short_names(markers)
+    if unsure := [short[marker] for marker, matches in found.items() if len(matches) != 1]:
+        raise InputError(
+            f"no one assay is named like {listing(unsure)}; the data has {listing(cohort.markers, 12)}. "
+            f'Say which it is, as in --assay "{unsure[0]}=TARGET".'
+        )
+    assays = tuple(found[marker][0] for marker in markers)
+    taken = [*assays, *cohort.measurement.reference]
+    if twice := [name for name in dict.fromkeys(assays) if taken.count(name) > 1]:
+        raise InputError(f"{listing(twice)} has two roles. Check --assay and --reference.")
+    return assays
+
+
+def _with_reference(cohort: Cohort, model: Model, assays: Sequence[str]) -> Cohort:
+    """Take the reference that the hand-off asked for, if the data has it."""
+    if cohort.measurement.reference or cohort.kind in SHARE_KINDS:
+        return cohort
+    others = [name for name in cohort.markers if name not in assays]
+    found = list(match_markers(model.measurement.reference, others).values())
+    if not found and model.measurement.kind in SHARE_KINDS:
+        found = [[name for name in others if _TOTAL.fullmatch(name)]]
+    if found and all(len(each) == 1 for each in found):
+        reference = tuple(each[0] for each in found)
+        measurement = cohort.measurement.model_copy(update={"reference": reference})
+        note = f"The reference is {listing(reference)}; --reference names another."
+        return replace(cohort, measurement=measurement, notes=(*cohort.notes, note))
+    if not found or cancels_load(model):
+        return cohort
+    note = (
+        "Warning: the score needs a reference assay, and none was found. Unless these values are "
+        "normalised already, each sample's load blurs it. Name one with --reference."
+    )
+    return replace(cohort, notes=(*cohort.notes, note))
+
+
+def _levels(cohort: Cohort, assays: Sequence[str]) -> np.ndarray:
+    return doublings(cohort.levels[:, cohort.columns(assays)], cohort.kind in AMOUNT_KINDS)
+
+
+def _describe(carried: Model, model: Model, cohort: Cohort) -> pd.DataFrame:
+    assert isinstance(carried.scorer, Mapped)
+    levels = _levels(cohort, carried.markers)
+    detected = np.isfinite(levels).sum(axis=0) / (~np.isnan(levels)).sum(axis=0)
+    names = {"marker": list(short_names(model.markers).values()), "assay": carried.markers}
+    return pd.DataFrame(names | {"offset": carried.scorer.offsets, "detected": detected})
+
+
+def _cautions(
+    source: Source, carried: Model, cohort: Cohort, table: pd.DataFrame, seen: list[str]
+) -> list[str]:
+    notes = []
+    if seen:
+        notes.append(
+            f"Warning: {len(seen)} samples or subjects have the names of those that chose the panel "
+            f"({listing(seen, 3)}). If they are the same people, the figures are apparent, and too "
+            "high: only new people can test the panel."
+        )
+    if not source.ranges:
+        notes.append(
+            "Without its result folder, the model gives only each marker's median to match, and "
+            "neither its floors nor which samples chose it. The figures hold for new people only."
+        )
+    if dead := table["assay"][table["detected"] == 0].tolist():
+        notes.append(f"Warning: {listing(dead)} detected nothing, so its offset is a guess.")
+    if not carried.decision.floors_met:
+        notes.append("Warning: these samples cannot show that the floor is met. Add samples.")
+    if len(carried.classes) == 2 and auc(cohort.labels, carried.predict(cohort).scores) < 0.5:
+        notes.append("Warning: the score runs the wrong way. Check --kind, --assay and the labels.")
+    return notes

@@ -1,0 +1,186 @@
+"""A model as spreadsheet formulas. A level is a number, "ND" if not detected, or "" if missing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from xlsxwriter.utility import xl_col_to_name
+
+from evo.core.measurement import AMOUNT_KINDS, LOG_KINDS
+from evo.models.additive import Additive
+from evo.models.mapped import Mapped
+from evo.models.median_distance import MedianDistance
+from evo.models.model import Model
+from evo.models.rules import Rules
+
+ROW = "§"  # stands for the sample's row in a formula
+UNDETECTED = ("nd", "n.d.", "not detected", "undetermined", "no ct", "no cq")
+MISSING = ("", "na", "failed")
+
+
+@dataclass
+class Steps:
+    """The columns of the sheet "Steps", and the rows of the sheet "Model" that they refer to."""
+
+    columns: list[tuple[str, str]] = field(default_factory=list)
+    constants: list[tuple[str, list[float | str]]] = field(default_factory=list)
+
+    def step(self, title: str, formula: str) -> str:
+        """Add a column, and return the reference to a sample's cell in it."""
+        self.columns.append((title, formula))
+        return f"Steps!{xl_col_to_name(len(self.columns) - 1)}{ROW}"
+
+    def constant(self, title: str, *values: float | str) -> str:
+        """Add a row, and return the reference to its cells."""
+        self.constants.append((title, [v if isinstance(v, str) else float(v) for v in values]))
+        row = len(self.constants)
+        end = f":${xl_col_to_name(len(values))}${row}" if len(values) > 1 else ""
+        return f"Model!$B${row}{end}"
+
+
+def needs_depth(model: Model) -> bool:
+    """Whether a sample's total count must be entered beside its markers."""
+    return model.measurement.kind == "counts" and not model.measurement.reference
+
+
+def level_steps(
+    steps: Steps, model: Model, names: Sequence[str], cells: Sequence[str]
+) -> list[str]:
+    """Each marker's level, from the cells of the markers and then the references or the depth."""
+    kind, size = model.measurement.kind, len(model.markers)
+    none = "0" if kind in AMOUNT_KINDS else '"ND"'
+    # Instruments write 0, −1, 99 or 999 for no Cq; a ΔCq may well be 0 or −1.
+    typical = [level for level in model.typical_levels if level is not None]
+    raw = kind == "cq" and bool(model.measurement.reference or max(typical, default=0) < -10)
+    read = []
+    for name, cell in zip(names, cells, strict=True):
+        number = f"-{cell}" if kind == "cq" else cell
+        number = f'IF(OR({cell}<=0,{cell}>=99),"ND",{number})' if raw else number
+        word = f'IF({_among(cell, UNDETECTED)},{none},IF({_among(cell, MISSING)},"",NA()))'
+        read.append(steps.step(f"{name}: read", f"IF(ISNUMBER({cell}),{number},{word})"))
+    if len(read) == size:
+        return read
+    others = ",".join(read[size:])
+    whole = f"COUNT({others})={len(read) - size}"
+    if kind in LOG_KINDS:
+        base, sign = steps.step("reference", f'IF({whole},AVERAGE({others}),"")'), "-"
+    else:
+        mean = f"GEOMEAN({others})" if len(read) > size + 1 else others
+        base, sign = steps.step("divisor", f'IF(AND({whole},MIN({others})>0),{mean},"")'), "/"
+    return [
+        steps.step(f"{name}: level", f'IF({base}="","",IF(ISNUMBER({x}),{x}{sign}{base},{x}))')
+        for name, x in zip(names, read[:size], strict=False)
+    ]
+
+
+def _among(cell: str, words: Sequence[str]) -> str:
+    listed = ",".join(f'"{word}"' for word in words)
+    return f"OR(LOWER(TRIM({cell}))={{{listed}}})"
+
+
+def score_steps(steps: Steps, model: Model, names: Sequence[str], levels: list[str]) -> list[str]:
+    """The cell of each score."""
+    scorer = model.scorer
+    markers = list(enumerate(names[: len(levels)]))
+    if isinstance(scorer, Mapped):
+        levels = [_mapped(steps, scorer, k, name, levels[k]) for k, name in markers]
+        scorer = scorer.trained
+    if isinstance(scorer, Additive):
+        terms = [_transformed(steps, scorer, k, name, levels[k]) for k, name in markers]
+        titles = ["score"] if len(model.classes) == 2 else [f"score {c}" for c in model.classes]
+        return [_weighted(steps, scorer, k, title, names, terms) for k, title in enumerate(titles)]
+    if isinstance(scorer, Rules):
+        terms = [_point(steps, scorer, k, name, levels[k]) for k, name in markers]
+    else:
+        assert isinstance(scorer, MedianDistance)
+        terms = [_distance(steps, scorer, k, name, levels[k]) for k, name in markers]
+    return [steps.step("score", "+".join(terms))]
+
+
+def _mapped(steps: Steps, scorer: Mapped, k: int, name: str, x: str) -> str:
+    offset = steps.constant(f"{name}: offset", scorer.offsets[k])
+    floor = steps.constant(f"{name}: floor in training", scorer.floors[k])
+    place = f'IF({x}>0,LOG({x},2)+{offset},"ND")' if scorer.from_amounts else f"{x}+{offset}"
+    place = steps.step(f"{name}: shifted", f"IF(ISNUMBER({x}),{place},{x})")
+    power, none = ("2^", "0") if scorer.to_amounts else ("", '"ND"')
+    level = f'IF({place}="ND",{power}{floor},{power}{place})'
+    if scorer.censor:
+        level = f'IF(OR({place}="ND",{place}<={floor}),{none},{power}{place})'
+    return steps.step(f"{name}: as in training", f'IF({place}="","",{level})')
+
+
+def _transformed(steps: Steps, scorer: Additive, k: int, name: str, x: str) -> str:
+    curve = scorer.transform
+    floor = steps.constant(f"{name}: place of not detected", curve.floor[k])
+    knots = steps.constant(f"{name}: knots{' (log2)' * int(curve.log[k])}", *curve.knots[k])
+    heights = steps.constant(f"{name}: f at the knots", *curve.heights[k])
+    missing = steps.constant(f"{name}: f if missing", curve.missing[k])
+    axis = f"IF({x}>0,LOG({x},2),{floor})" if curve.log[k] else x
+    x = steps.step(f"{name}: place", f'IF(ISNUMBER({x}),{axis},IF({x}="ND",{floor},""))')
+    at = "1"
+    if curve.clip:
+        at = steps.step(f"{name}: knot", f'IF({x}="","",IFERROR(MATCH({x},{knots},1),0))')
+    (x0, x1), (y0, y1) = ([f"INDEX({r},1,{at}{n})" for n in ("", "+1")] for r in (knots, heights))
+    line = f"{y0}+({x}-{x0})*({y1}-{y0})/({x1}-{x0})"
+    if curve.clip:
+        line = f"IF({at}=0,INDEX({heights},1,1),IF({at}={curve.knots.shape[1]},{y0},{line}))"
+    return steps.step(f"{name}: f", f'IF({x}="",{missing},{line})')
+
+
+def _weighted(
+    steps: Steps, scorer: Additive, column: int, title: str, names: Sequence[str], terms: list[str]
+) -> str:
+    parts = [steps.constant(f"{title}: intercept", scorer.intercept[column])]
+    for name, weight, term in zip(names, scorer.weights[:, column], terms, strict=False):
+        parts.append(f"{steps.constant(f'{title}: weight of {name}', weight)}*{term}")
+    return steps.step(title, "+".join(parts))
+
+
+def _point(steps: Steps, scorer: Rules, k: int, name: str, x: str) -> str:
+    cutoff = steps.constant(f"{name}: cut-off", scorer.cutoffs[k])
+    test, none = (">", "0") if scorer.raised[k] else ("<=", "1")
+    point = f'IF(ISNUMBER({x}),IF({x}{test}{cutoff},1,0),IF({x}="ND",{none},0))'
+    return steps.step(f"{name}: point", point)
+
+
+def _distance(steps: Steps, scorer: MedianDistance, k: int, name: str, x: str) -> str:
+    none = steps.constant(f"{name}: level of not detected", scorer.undetected[k])
+    case = steps.constant(f"{name}: median of cases", scorer.case_medians[k])
+    control = steps.constant(f"{name}: median of controls", scorer.control_medians[k])
+    weight = steps.constant(f"{name}: weight", scorer.weights[k])
+    value = f'IF({x}="ND",{none},{x})'
+    value = f"IF({value}>{none},1,0)" if scorer.presence[k] else value
+    x = steps.step(f"{name}: value", f'IF({x}="","",{value})')
+    p, n = f"ABS({x}-{case})", f"ABS({x}-{control})"
+    term = f"IF({n}+{p}>0,100*{weight}*({n}-{p})/({n}+{p}),0)"
+    return steps.step(f"{name}: term", f'IF({x}="",0,{term})')
+
+
+def call_steps(steps: Steps, model: Model, scores: list[str]) -> dict[str, str]:
+    """The formula of each column that `predict` writes."""
+    decision = model.decision
+    slope = steps.constant("log-odds: slope", decision.slope)
+    cuts = steps.constant("threshold", *decision.threshold)
+    shifts = steps.constant("log-odds: intercept", *decision.intercept)
+    if len(scores) == 1:
+        chance = f"1/(1+EXP(MIN(700,-({slope}*{scores[0]}+{shifts}))))"
+        called = f"IF({scores[0]}>={cuts},1,0)"
+        return {"score": scores[0], "predicted": called, "probability": chance}
+    each = list(enumerate(zip(model.classes, scores, strict=True), 1))
+    over = [steps.step(f"{c}: over threshold", f"{x}-INDEX({cuts},1,{k})") for k, (c, x) in each]
+    odds = [
+        steps.step(f"{c}: log-odds", f"{slope}*{x}+INDEX({shifts},1,{k})") for k, (c, x) in each
+    ]
+    odds = [
+        steps.step(f"{c}: odds", f"EXP({odds[k - 1]}-MAX({_span(odds)}))") for k, (c, _) in each
+    ]
+    best = steps.step("class called", f"MATCH(MAX({_span(over)}),{_span(over)},0)")
+    total = f"SUM({_span(odds)})"
+    return {
+        "score": f"INDEX({_span(odds)},1,{best})/{total}",
+        "predicted": f"INDEX({steps.constant('classes', *model.classes)},1,{best})",
+        **{f"probability_{c}": f"{odds[k - 1]}/{total}" for k, (c, _) in each},
+    }
+
+
+def _span(cells: list[str]) -> str:
+    return f"{cells[0]}:{cells[-1].removeprefix('Steps!')}"

@@ -1,0 +1,110 @@
+"""Everything that the bench needs for one model."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from evo.assay.folder import Content
+from evo.assay.options import ExportOptions
+from evo.assay.qpcr import plan_qpcr, references
+from evo.assay.sample_size import sample_sizes
+from evo.assay.sheets import marker_rows
+from evo.assay.source import Source
+from evo.assay.workbook import write_workbook
+from evo.core.errors import InputError
+from evo.core.fit_options import MOST_MARKERS
+from evo.methods.recalibration import obstacle
+from evo.models.mapped import Mapped, Portable
+from evo.readers.kinds import SHARE_KINDS
+from evo.readers.names import short_names
+
+FILES = (
+    *("handoff.html", "assays.csv", "calculator.xlsx", "sample_size.csv", "layout.csv"),
+    *("assay.rdml", "oligos.csv", "order.csv", "miqe.csv"),
+)
+_NO_PRIMERS = {
+    "npx": "NPX values measure proteins, which have no DNA to amplify. Measure them by immunoassay.",
+    "clinical": "clinical values have no DNA to amplify.",
+    "intensity": (
+        "intensities are taken to be of proteins or metabolites, which have no DNA to amplify. "
+        "Measure them by immunoassay or mass spectrometry. If they are transcripts, give --targets "
+        "and --background."
+    ),
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Handoff:
+    """A hand-off folder.
+
+    Attributes
+    ----------
+    files : dict
+        The content of each file by name: a DataFrame for each table.
+    notes : tuple of str
+        Those that start with "Warning:" need a look.
+    """
+
+    files: dict[str, Content]
+    notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return "\n".join([f"Handoff({', '.join(self.files)})", *self.notes])
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The tables by name, such as "assays" and "oligos"."""
+        frames = {k: each for k, each in self.files.items() if isinstance(each, pd.DataFrame)}
+        return {name.removesuffix(".csv"): frame for name, frame in frames.items()}
+
+
+def make_handoff(source: Source, options: ExportOptions) -> Handoff:
+    """The sheet, the calculator and the sample size; for nucleic acids, the qPCR plan too."""
+    model, kind = source.model, source.model.measurement.kind
+    _check(source)
+    others = [name for marker in model.markers for name in source.substitutes.get(marker, [])]
+    names = short_names([*model.markers, *references(model), *others])
+    rows = marker_rows(source, names)
+    rows += [{"marker": k, "name": names[k], "role": "reference"} for k in references(model)]
+    prevalence = options.prevalence or source.settings.get("prevalence")
+    files: dict[str, Content] = {}
+    notes = _notes(source)
+    if kind in _NO_PRIMERS and not (kind == "intensity" and options.targets):
+        notes.append(f"There are no primers or plates: {_NO_PRIMERS[kind]}")
+    else:
+        plan = plan_qpcr(source, options, names)
+        rows = [row | plan.columns(row["marker"]) for row in rows]
+        files, notes = plan.files(), notes + plan.notes()
+    always: dict[str, Content] = {
+        "assays.csv": pd.DataFrame(rows).convert_dtypes(),
+        "calculator.xlsx": write_workbook(model),
+        "sample_size.csv": sample_sizes(source.figures, model.classes, prevalence),
+    }
+    return Handoff(always | files, tuple(notes))
+
+
+def _check(source: Source) -> None:
+    model = source.model
+    if not isinstance(model.scorer, Mapped | Portable):
+        raise InputError(f"{source.name}: cannot be exported, as {obstacle(model)}")
+    if not 0 < len(model.markers) <= MOST_MARKERS:
+        raise InputError(
+            f"{source.name}: has {len(model.markers):,} markers, and a hand-off takes 1 to "
+            f"{MOST_MARKERS}. Export a panel from evopanel search."
+        )
+
+
+def _notes(source: Source) -> list[str]:
+    notes = []
+    if source.caution:
+        notes.append(f"Warning: read the report before ordering. Its verdict: {source.caution}")
+    if source.model.measurement.kind in SHARE_KINDS:
+        notes.append(
+            "The score was learned on sequencing. Run evopanel calibrate to use it on qPCR."
+        )
+    if not source.figures:
+        notes.append(
+            "The model came without a result folder, so there are no ranges by class or "
+            "substitutes, and sample sizes are for the worst case."
+        )
+    return notes

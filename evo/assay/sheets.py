@@ -1,0 +1,91 @@
+"""The tables that go to the bench and to the supplier."""
+
+import re
+from collections.abc import Mapping
+from math import nan
+
+import numpy as np
+import pandas as pd
+
+from evo.assay.multiplex import Channel, quencher
+from evo.assay.source import Source
+from evo.assay.workbook import input_unit
+from evo.core.types import Json
+from evo.models.additive import Additive
+from evo.models.mapped import Mapped
+from evo.models.median_distance import MedianDistance
+from evo.models.model import Model
+from evo.models.rules import Rules
+
+_SUFFIX = {"forward": "F", "reverse": "R", "probe": "P"}
+
+
+def directions(model: Model) -> list[str]:
+    """The class that more of each marker speaks for, in the score."""
+    scorer = model.scorer.trained if isinstance(model.scorer, Mapped) else model.scorer
+    if isinstance(scorer, Additive) and len(model.classes) > 2:
+        return [f"higher in {model.classes[k]}" for k in scorer.weights.argmax(axis=1)]
+    if isinstance(scorer, Additive):
+        raised = scorer.weights[:, 0] > 0
+    elif isinstance(scorer, Rules):
+        raised = scorer.raised
+    else:
+        assert isinstance(scorer, MedianDistance)
+        raised = scorer.case_medians > scorer.control_medians
+    return [f"{'higher' if up else 'lower'} in {model.classes[1]}" for up in raised]
+
+
+def level_unit(model: Model) -> str:
+    """The unit of the expected ranges."""
+    kind, reference = model.measurement.kind, model.measurement.reference
+    if reference:
+        return {"cq": "ΔCq", "npx": "NPX less the reference"}.get(kind, "ratio to the reference")
+    return "share of a sample's total count" if kind == "counts" else input_unit(model)
+
+
+def marker_rows(source: Source, names: Mapping[str, str]) -> list[Json]:
+    """What training says about each marker. Ranges are of the samples in which it was detected."""
+    model, rows = source.model, []
+    sign = -1 if model.measurement.kind == "cq" else 1  # a level is −Cq
+    facts = zip(model.markers, directions(model), model.typical_levels, strict=True)
+    for marker, direction, typical in facts:
+        row: Json = {"marker": marker, "name": names[marker], "role": "marker"}
+        row |= {"taxon_id": source.ids.get(marker, ""), "direction": direction}
+        row |= {"unit": level_unit(model), "typical": nan if typical is None else sign * typical}
+        own = source.ranges.get(marker)
+        for k, name in enumerate(model.classes if own else ()):
+            assert own is not None
+            low, median, high = np.sort(sign * own.quantiles[k, [0, 2, -1]])
+            row[f"detected_{name}"] = round(own.detected[k], 3)
+            row |= {f"low_{name}": low, f"median_{name}": median, f"high_{name}": high}
+        others = source.substitutes.get(marker, [])
+        rows.append(row | {"substitutes": "; ".join(names[other] for other in others)})
+    return rows
+
+
+def oligo_table(channels: Mapping[str, Channel], names: Mapping[str, str]) -> pd.DataFrame:
+    """Every designed oligo, 5′ to 3′, even of an assay that is not specific."""
+    rows = []
+    for marker, (mix, dye, assay) in channels.items():
+        for role, oligo in assay.oligos.items() if assay else ():
+            assert assay is not None
+            gc = round(100 * sum(map(oligo.sequence.count, "GC")) / len(oligo.sequence))
+            about = (names[marker], mix, dye * (role == "probe"), round(oligo.tm, 1), gc)
+            rows.append((marker, role, oligo.sequence, assay.specific, *about, len(assay.amplicon)))
+    columns = ["marker", "role", "sequence", "specific", "name", "mix", "dye", "tm", "gc_percent"]
+    return pd.DataFrame(rows, columns=[*columns, "amplicon_length"])
+
+
+def order_table(oligos: pd.DataFrame) -> pd.DataFrame:
+    """The oligos of the specific assays, under names that suppliers accept."""
+    rows, numbers = [], {name: k for k, name in enumerate(oligos["marker"].unique(), 1)}
+    for row in oligos[oligos["specific"].astype(bool)].to_dict("records"):
+        stem = re.sub(r"[^A-Za-z0-9]+", "_", row["name"]).strip("_")[:30]
+        name, probe = f"{numbers[row['marker']]}_{stem}_{_SUFFIX[row['role']]}", bool(row["dye"])
+        labels = (
+            (row["dye"], quencher(row["dye"]) or "a quencher for the dye") if probe else ("", "")
+        )
+        making = ("100 nmol", "HPLC") if probe else ("25 nmol", "desalted")
+        rows.append((name, row["sequence"], *labels, *making))
+    columns = ["name", "sequence", "five_prime", "three_prime", "scale", "purification"]
+    return pd.DataFrame(rows, columns=columns)

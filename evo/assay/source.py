@@ -1,0 +1,131 @@
+"""A model, with what its result folder knows about it."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from evo.core.errors import InputError
+from evo.core.sheets import restore
+from evo.core.types import Json
+from evo.models.model import Model, load_model
+from evo.stats.class_ranges import QUANTILES, Range
+
+_TEXT = ("method", "marker", "substitute", "class", "id", "sample", "subject", "aim", "model")
+_FIGURES = ("auc", "auc_low", "auc_high", "sensitivity", "specificity")
+
+
+@dataclass(frozen=True)
+class Source:
+    """Everything but the model is empty for a model without its folder.
+
+    Attributes
+    ----------
+    name : str
+        What to call it in a message.
+    ranges : dict of str to Range
+    ids : dict of str to str
+        Taxon or protein ids.
+    substitutes : dict of str to list of str
+        Best first.
+    figures : dict of str to float
+        The held-out figures of the rule that picked the model.
+    settings : dict
+        The floors that it was picked for, and the prevalence, if they were set.
+    caution : str
+        The verdict, if it speaks against taking the model further.
+    people : frozenset of str
+        The samples and subjects that it was trained on.
+    """
+
+    model: Model
+    name: str = "the model"
+    ranges: dict[str, Range] = field(default_factory=dict)
+    ids: dict[str, str] = field(default_factory=dict)
+    substitutes: dict[str, list[str]] = field(default_factory=dict)
+    figures: dict[str, float] = field(default_factory=dict)
+    settings: dict[str, float] = field(default_factory=dict)
+    caution: str = ""
+    people: frozenset[str] = frozenset()
+
+
+def load_source(given: Model | str | Path) -> Source:
+    """From a model, a result folder, or a model file inside or outside of one."""
+    if isinstance(given, Model):
+        return Source(given)
+    path = Path(given).expanduser()
+    model = load_model(path)
+    file = (path / "model.json" if path.is_dir() else path).resolve()
+    for folder in file.parents[:3]:
+        place = file.relative_to(folder).as_posix()
+        manifest = _manifest(folder)
+        if place in manifest.get("files", ()):
+            try:
+                return _from_folder(model, str(given), folder, place, manifest)
+            except (OSError, ValueError, KeyError, IndexError) as error:
+                raise InputError(
+                    f"{folder}: a table of the result was changed or lost ({error}). Run the search "
+                    "again with the same --out to restore it, or copy the model file elsewhere."
+                ) from None
+    return Source(model, str(given))
+
+
+def _manifest(folder: Path) -> Json:
+    try:
+        manifest = json.loads((folder / "manifest.json").read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return manifest if isinstance(manifest, dict) and "verdict" in manifest else {}
+
+
+def _from_folder(model: Model, name: str, folder: Path, place: str, manifest: Json) -> Source:
+    def table(name: str, *columns: str) -> pd.DataFrame:
+        listed = f"{name}.csv" in manifest["files"]
+        return _read(folder / f"{name}.csv") if listed else pd.DataFrame(columns=columns)
+
+    front, summary = table("front"), table("summary")
+    rows = front[front["model"] == place] if "model" in front else front
+    rows = rows if len(rows) else summary[summary["method"] == model.method]
+    row = rows.iloc[0] if len(rows) else pd.Series()
+    if (
+        len(rows)
+        and "marker_names" in row
+        and restore(str(row["marker_names"])) != "; ".join(model.markers)
+    ):
+        return Source(model, name)  # the file was replaced, so the tables are not about it
+    ranges = table("ranges", "marker", "id")
+    ranges = ranges[ranges["marker"].isin(model.markers)]
+    swaps = table("substitutes", "method", "marker", "substitute")
+    swaps = swaps[(swaps["method"] == model.method) & ~swaps["substitute"].isin(model.markers)]
+    people = table("predictions").filter(["sample", "subject"])
+    verdict = manifest["verdict"]
+    return Source(
+        model,
+        name,
+        ranges={str(marker): _range(own) for marker, own in ranges.groupby("marker", sort=False)},
+        ids=dict(zip(ranges["marker"], ranges["id"], strict=True)),
+        substitutes={str(key): list(own["substitute"]) for key, own in swaps.groupby("marker")},
+        figures={key: float(row[key]) for key in _FIGURES if pd.notna(row.get(key))},
+        settings=_settings(manifest["settings"], row.get("aim")),
+        caution="" if verdict["grade"] in ("strong", "promising") else verdict["headline"],
+        people=frozenset(people.to_numpy().ravel()),
+    )
+
+
+def _read(path: Path) -> pd.DataFrame:
+    return pd.read_csv(path, converters=dict.fromkeys(_TEXT, restore))
+
+
+def _range(rows: pd.DataFrame) -> Range:
+    quantiles = rows[list(QUANTILES)].to_numpy(float)
+    return Range(rows["samples"].to_numpy(int), rows["detected"].to_numpy(float), quantiles)
+
+
+def _settings(settings: Json, aim: str | None) -> dict[str, float]:
+    """A member of the front has floors of its own, which its aim spells out."""
+    names = ("min_sensitivity", "min_specificity", "prevalence")
+    own = re.findall(r"([\d.]+)% (\w+)", aim or "")
+    floors = {f"min_{name}": float(percent) / 100 for percent, name in own}
+    return {name: settings[name] for name in names if settings.get(name)} | floors

@@ -1,0 +1,98 @@
+"""The calculator: a workbook that scores samples as `predict` does, with no macro."""
+
+import io
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from xlsxwriter import Workbook
+from xlsxwriter.utility import xl_col_to_name
+
+from evo.assay.formulas import ROW, Steps, call_steps, level_steps, needs_depth, score_steps
+from evo.models.model import Model
+from evo.readers.kinds import SHARE_KINDS
+from evo.readers.names import short_names
+
+ROWS = 400
+DEPTH = "total count"
+_OPTIONS = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
+
+
+def input_unit(model: Model) -> str:
+    """What the model's values are, as they stand in a file."""
+    kind, total = model.measurement.kind, model.measurement.total
+    if kind == "relative_abundance" and total:
+        return f"relative abundance, where a whole sample is {total:,.0f}"
+    units = {"cq": "Cq", "npx": "NPX", "unknown": "as in training", "clinical": "as in training"}
+    return units.get(kind, kind.replace("_", " "))
+
+
+def write_workbook(model: Model) -> bytes:
+    """The sheets "Samples" to fill in, "Read me", "Steps" and "Model"."""
+    names = list(short_names([*model.markers, *model.measurement.reference]).values())
+    names += [DEPTH] * needs_depth(model)
+    last = xl_col_to_name(len(names))
+    cells = [f"Samples!{xl_col_to_name(k + 1)}{ROW}" for k in range(len(names))]
+    steps = Steps()
+    levels = level_steps(steps, model, names, cells)
+    results = call_steps(steps, model, score_steps(steps, model, names, levels))
+    results["missing_markers"] = "+".join(f'IF({level}="",1,0)' for level in levels)
+    buffer = io.BytesIO()
+    with Workbook(buffer, _OPTIONS) as book:
+        book.set_properties({"created": datetime(2000, 1, 1)})  # so that the bytes repeat
+        samples, notes, work, constants = map(
+            book.add_worksheet, ("Samples", "Read me", "Steps", "Model")
+        )
+        head = book.add_format({"bold": True, "text_wrap": True, "valign": "top", "bottom": 1})
+        entry = book.add_format({"bg_color": "#FFF9E5", "locked": False})
+        samples.set_column(0, len(names), 18, entry)
+        samples.set_column(len(names) + 1, len(names) + len(results), 16)
+        for column, title in enumerate(["sample", *names]):
+            samples.write_string(0, column, title, head)
+        empty = f"COUNTA(Samples!B{ROW}:{last}{ROW})=0"
+        _write_columns(samples, len(names) + 1, list(results.items()), empty, head)
+        work.set_column(0, len(steps.columns), 18)
+        _write_columns(work, 0, steps.columns, empty, head)
+        constants.set_column(0, 0, 56)
+        for row, (title, values) in enumerate(steps.constants):
+            for column, value in enumerate([title, *values]):
+                write = constants.write_string if isinstance(value, str) else constants.write_number
+                write(row, column, value)
+        notes.set_column(0, 0, 110, book.add_format({"text_wrap": True}))
+        for row, line in enumerate(_instructions(model)):
+            notes.write_string(row, 0, line)
+        for sheet in (work, constants):
+            sheet.protect()
+    return buffer.getvalue()
+
+
+def _write_columns(
+    sheet: Any, first: int, columns: Sequence[tuple[str, str]], empty: str, head: Any
+) -> None:
+    sheet.freeze_panes(1, 1)
+    sheet.set_row(0, 48)
+    for column, (title, formula) in enumerate(columns, first):
+        sheet.write_string(0, column, title, head)
+        guarded = f'=IF({empty},"",{formula})'.replace(f"{sheet.name}!", "")
+        for row in range(1, ROWS + 1):
+            sheet.write_formula(row, column, guarded.replace(ROW, str(row + 1)), None, "")
+
+
+def _instructions(model: Model) -> list[str]:
+    lines = [
+        f'Enter up to {ROWS} samples in the yellow columns of "Samples". Copy and paste; cutting '
+        "cells breaks the formulas.",
+        f"Unit: {input_unit(model)}.",
+        "Write ND or Undetermined where a marker was not detected. An empty cell, NA or failed "
+        "means not measured, and counts under missing_markers. Other text gives #N/A.",
+    ]
+    if needs_depth(model):
+        lines.append(f'"{DEPTH}" is the sum over all {model.table_markers} markers of the table.')
+    if len(model.classes) == 2:
+        lines.append(f'predicted is 1 for "{model.classes[1]}" and 0 for "{model.classes[0]}".')
+    if model.measurement.kind in SHARE_KINDS:
+        lines.append(
+            "This score is for sequencing. Do not enter Cq values or copies: run evopanel "
+            "calibrate, and export the calibrated model for a calculator that takes them."
+        )
+    return [*lines, "Probabilities hold at the share of cases that the model was fitted with."]

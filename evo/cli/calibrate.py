@@ -1,0 +1,70 @@
+"""`evopanel calibrate`."""
+
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+
+from evo.cli.data_options import add_data_options, data_options
+from evo.cli.options import add_overwrite
+
+HELP = "carry a model over to qPCR with a small labelled set"
+_FLAGS = {
+    "min_sensitivity": (float, "SHARE", "a floor for the threshold (default: the search's)"),
+    "min_specificity": (float, "SHARE", "a floor for the threshold (default: the search's)"),
+    "prevalence": (float, "SHARE", "the share of cases where the test will be used"),
+    "folds": (int, "N", "folds for the figures (default 5)"),
+    "repeats": (int, "N", "repeats of the folds (default 10)"),
+    "seed": (int, "N", "the seed of the folds (default 0)"),
+}
+
+
+def _pair(text: str) -> tuple[str, str]:
+    marker, _, target = (part.strip() for part in text.rpartition("="))
+    if not marker or not target:
+        raise ArgumentTypeError(f'write MARKER=TARGET, not "{text}"')
+    return marker, target
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """Add the command's arguments."""
+    parser.usage = "%(prog)s MODEL DATA [DATA ...] --out MODEL.json [options]"
+    parser.add_argument("model", metavar="MODEL", help="a result folder, or a model file")
+    parser.add_argument("data", nargs="+", metavar="DATA", help="labelled Cq values or copies")
+    parser.add_argument("--out", required=True, metavar="MODEL.json", help="the file to write")
+    add_overwrite(parser)
+    parser.add_argument(
+        "--assay",
+        type=_pair,
+        action="append",
+        default=[],
+        metavar="MARKER=TARGET",
+        help="a marker's assay, if it has another name; may be repeated",
+    )
+    for name, (kind, metavar, text) in _FLAGS.items():
+        parser.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar=metavar, help=text)
+    add_data_options(parser)
+
+
+def run(args: Namespace) -> int:
+    """Write the calibrated model, and print its figures."""
+    from evo.api.bench import calibrate
+
+    options = {name: getattr(args, name) for name in _FLAGS} | data_options(args)
+    done = calibrate(
+        args.model,
+        args.data,
+        args.out,
+        assays=dict(args.assay),
+        overwrite=args.overwrite,
+        **options,
+    )
+    print(done.assays.round(2).to_string(index=False))
+    print(f"\n{'Apparent' if done.apparent else 'Cross-validated'} figures, with 95% intervals:")
+    for row in done.metrics.to_dict("records"):
+        if row["metric"].startswith(("auc", "sensitivity", "specificity")):
+            name = row["metric"].replace("auc", "AUC", row["metric"] == "auc")
+            print(f"  {name:12} {row['value']:.2f} ({row['low']:.2f}–{row['high']:.2f})")
+    print(flush=True)
+    for note in done.notes:
+        print(note, file=sys.stderr if note.startswith("Warning:") else sys.stdout, flush=True)
+    print(f"Calibrated model: {args.out}")
+    return 0

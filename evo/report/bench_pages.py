@@ -1,0 +1,134 @@
+"""The pages that go to the bench and come back from it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from evo.report.blocks import Block, Bullets, Plot, Section, Table, Text
+from evo.report.cells import ranged, share
+from evo.report.page import render_page
+from evo.validation.cautions import WARNING
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_PLOTS = 24
+MOST_ROWS = 500
+_FILES = {
+    "assays.csv": "what to measure, what to expect, and substitutes",
+    "calculator.xlsx": "scores samples with live formulas",
+    "sample_size.csv": "people for a validation study",
+    "layout.csv": "every well",
+    "assay.rdml": "targets, oligos and plates, for the instrument's software",
+    "oligos.csv": "every designed oligo",
+    "order.csv": "the specific assays, for the supplier",
+    "miqe.csv": "a reporting checklist to complete",
+}
+
+
+def handoff_page(
+    classes: Sequence[str],
+    figures: Mapping[str, float],
+    tables: Mapping[str, pd.DataFrame],
+    plates: Iterable[tuple[str, pd.DataFrame]],
+    files: Iterable[str],
+    notes: Sequence[str],
+) -> str:
+    """The panel, its assays, its plates and its validation study."""
+    assays = tables["assays"]
+    listed = pd.DataFrame([(name, _FILES[name]) for name in files], columns=["File", "Content"])
+    panel = [*_held_out(figures), *_notes(notes), _markers(assays, classes)]
+    sections = [Section("Panel", panel)]
+    if "mix" in assays:
+        wanted = ["name", "mix", "dye", "assay", "evidence", "sequences_matched"]
+        blocks: list[Block] = [Table(_titled(assays.filter(wanted)), "Wells and dyes.")]
+        if len(oligos := tables["oligos"]):
+            shown = oligos[["name", "role", "sequence", "tm", "amplicon_length", "specific"]]
+            blocks.append(Table(_titled(shown), "Oligos. From 5′ to 3′."))
+        maps = [Table(grid, name, folded=k > 1) for k, (name, grid) in enumerate(plates)]
+        sections += [Section("Assays", blocks), Section("Plates", maps)]
+    caption = "People needed. For a 95% interval of plus or minus the margin."
+    sections.append(Section("Validation study", [Table(_titled(tables["sample_size"]), caption)]))
+    sections.append(Section("Files", [Table(listed)]))
+    return render_page("Hand-off to the bench", " against ".join(reversed(classes)), sections)
+
+
+def plates_page(
+    curves: pd.DataFrame, replicates: pd.DataFrame, wells: pd.DataFrame, notes: Sequence[str]
+) -> str:
+    """The standard curves, and every flagged value."""
+    flagged = replicates[replicates["flags"] != ""]
+    checks = _notes(notes) or [Text("Nothing was flagged.")]
+    if len(flagged):
+        caption = "Flagged values. replicates.csv has them all."
+        checks.append(Table(_titled(flagged.head(MOST_ROWS)), caption, folded=len(flagged) > 20))
+    sections = [Section("Checks", checks)]
+    if len(curves):
+        shown = curves[["target", "plate", "slope", "intercept", "efficiency", "flags"]].copy()
+        shown.insert(4, "R²", [f"{each:.4f}".replace("nan", "–") for each in curves["r_squared"]])
+        blocks: list[Block] = [Table(_titled(shown), "Curves. Efficiency is in percent.")]
+        for curve in curves.dropna(subset="slope").head(MOST_PLOTS).to_dict("records"):
+            own = wells[(wells["plate"] == curve["plate"]) & (wells["target"] == curve["target"])]
+            draw = partial(_curve, own, curve["slope"], curve["intercept"])
+            blocks.append(Plot(draw, f"{curve['target']}. On {curve['plate']}."))
+        sections.append(Section("Standard curves", blocks))
+    counts = {"plates": wells["plate"], "targets": wells["target"], "samples": replicates["sample"]}
+    subtitle = " · ".join(f"{name}: {column.nunique()}" for name, column in counts.items())
+    return render_page("qPCR plates", subtitle, sections)
+
+
+def _notes(notes: Sequence[str]) -> list[Block]:
+    warnings = [note.removeprefix(WARNING).strip() for note in notes if note.startswith(WARNING)]
+    plain = [note for note in notes if not note.startswith(WARNING)]
+    lists = [Bullets(warnings, "Warnings", caution=True), Bullets(plain)]
+    return [each for each in lists if each.items]
+
+
+def _titled(table: pd.DataFrame) -> pd.DataFrame:
+    plain = table.astype(object).where(table.notna(), None).replace("", None)
+    return plain.rename(columns=lambda name: name.replace("_", " ").capitalize())
+
+
+def _held_out(figures: Mapping[str, float]) -> list[Block]:
+    if "auc" not in figures:
+        return []
+    area = ranged(figures["auc"], figures["auc_low"], figures["auc_high"])
+    return [
+        Text(
+            f"On held-out samples of the search, the rule that picked this panel had an AUC of "
+            f"{area}, {share(figures['sensitivity'])} sensitivity and "
+            f"{share(figures['specificity'])} specificity. On another platform it may do worse."
+        )
+    ]
+
+
+def _markers(assays: pd.DataFrame, classes: Sequence[str]) -> Table:
+    own = assays[assays["role"] == "marker"]
+    shown = _titled(own[["name", "direction"]])
+    caption = f"Markers. Unit: {own['unit'].iloc[0]}."
+    if f"detected_{classes[0]}" not in own:
+        return Table(shown.assign(Typical=own["typical"].map("{:.3g}".format)), caption)
+    for name in classes:
+        parts = own[[f"{part}_{name}" for part in ("detected", "low", "high")]].to_numpy()
+        shown[f"In {name}"] = [
+            f"{found:.0%}: {low:.3g} to {high:.3g}" if found else "0%" for found, low, high in parts
+        ]
+    ranges = " The share of samples with the marker, then the 5th to 95th percentile among those."
+    return Table(shown.assign(Substitutes=own["substitutes"].replace("", "none")), caption + ranges)
+
+
+def _curve(wells: pd.DataFrame, slope: float, intercept: float, axes: "Axes") -> None:
+    found = wells[np.isfinite(wells["cq"])]
+    standards = found[(found["role"] == "standard") & (found["known"] > 0)]
+    samples, known = found[found["role"] == "sample"], standards["known"].to_numpy(float)
+    ends = np.array([known.min(), known.max()])
+    axes.plot(ends, intercept + slope * np.log10(ends), color="grey", linewidth=1)
+    axes.plot(known, standards["cq"], "o", label="standards")
+    axes.plot(samples["copies"], samples["cq"], "|", markersize=9, label="samples")
+    for k, cq in enumerate(found["cq"][found["role"] == "blank"]):
+        axes.axhline(cq, color="firebrick", linestyle=":", label="_" * k + "blank")
+    axes.set(xscale="log", xlabel="quantity", ylabel="Cq")
+    axes.legend(frameon=False)
