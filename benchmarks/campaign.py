@@ -55,7 +55,7 @@ def timed(arguments):
     return after.elapsed - before.elapsed, sum(after[2:4]) - sum(before[2:4])
 
 
-def speedup(folder, seeds=4):
+def speedup(folder, seeds=3):
     methods = ["panel", "single", "lasso", "forest"]
     campaign = write_campaign(folder, COHORTS, methods=methods, seeds=seeds)
     walls = {}

@@ -23,9 +23,21 @@ from evo.report.campaign_folder import write_campaign
 from evo.report.campaign_manifest import TABLES, check_campaign_folder, is_up_to_date
 from evo.validation.result import Result, assemble
 
-_TEXT = (
-    *("cohort", "contrast", "method", "space", "sample", "marker", "shared_as"),
-    *("marker_names", "short_names", "findings", "cautions", "warnings", "task", "cause", "key"),
+_TEXT = dict.fromkeys(
+    [
+        *("cohort", "contrast", "method", "space", "sample", "marker", "shared_as"),
+        *(
+            "marker_names",
+            "short_names",
+            "findings",
+            "cautions",
+            "warnings",
+            "task",
+            "cause",
+            "key",
+        ),
+    ],
+    "str",
 )
 
 
@@ -62,12 +74,10 @@ class CampaignResult:
         """One of the folder's tables, such as "best" or "shared_markers"."""
         if name not in TABLES:
             raise InputError(f'there is no table "{name}". Choose from {listing(TABLES, 20)}.')
-        return pd.read_csv(
-            self.folder / f"{name}.csv",
-            converters=dict.fromkeys(_TEXT, restore),
-            keep_default_na=False,
-            na_values=[""],
-        )
+        path = self.folder / f"{name}.csv"
+        frame = pd.read_csv(path, dtype=_TEXT, keep_default_na=False, na_values=[""])
+        text = {each: frame[each].fillna("").map(restore) for each in _TEXT if each in frame}
+        return frame.assign(**text)
 
     def run(self, cohort: str, contrast: str | None = None, seed: int | None = None) -> Result:
         """One run, as `compare` would return it. By default, the first contrast and seed."""

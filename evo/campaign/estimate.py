@@ -56,8 +56,8 @@ class CostEstimate:
             methods.reset_index().to_string(index=False),
             "",
             f"{self.tasks:,} tasks, {self.table['to_do'].sum():,} of them still to do.",
-            f"About {self.cpu_hours:,.3g} CPU hours ({duration(3600 * self.cpu_hours)}), and "
-            f"{self.worker_bytes / 2**30:.1f} GB of memory per worker.",
+            f"About {duration(3600 * self.cpu_hours)} of CPU ({self.cpu_hours:,.2f} CPU hours), "
+            f"and {self.worker_bytes / 2**30:.1f} GB of memory per worker.",
         ]
         return "\n".join([*lines, *(f"Probe failed: {each}" for each in self.problems)])
 

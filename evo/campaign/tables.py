@@ -40,6 +40,7 @@ class ArmTally:
     markers_in_folds: Counter[str] = field(default_factory=Counter)
     markers_in_finals: Counter[str] = field(default_factory=Counter)
     first_markers: tuple[str, ...] = ()  # of the first seed's final model
+    selective_folds: int = 0
     tasks: int = 0
     permutation_seconds: float = 0.0
 
@@ -53,14 +54,19 @@ class ArmTally:
         """The outer folds of all finished seeds."""
         return sum(map(len, self.fold_aucs))
 
+    @property
+    def selects(self) -> bool:
+        """Whether it picks a few markers. That a forest uses one says nothing about it."""
+        return 2 * self.selective_folds > self.folds
+
     def count(self, outcome: Outcome) -> None:
         """Add the folds of a finished run."""
         if not self.fold_aucs:
             self.first_markers = outcome.apparent.markers
         self.fold_aucs.append(outcome.fold_aucs)
-        few = max(outcome.arm.options.max_markers, len(outcome.arm.cohort.markers) // 2)
-        if all(len(fold.markers) > few for fold in outcome.held_out):
-            return  # it uses what it is given, which says nothing about any marker
+        arm = outcome.arm
+        few = max(arm.options.max_markers, min(MOST_MARKERS, len(arm.cohort.markers) // 4))
+        self.selective_folds += sum(len(fold.markers) <= few for fold in outcome.held_out)
         for scored, sets, markers in (
             (outcome.held_out, self.in_folds, self.markers_in_folds),
             ([outcome.apparent], self.in_finals, self.markers_in_finals),
@@ -110,12 +116,12 @@ class Tally:
     def tables(self, failures: Iterable[Failure]) -> dict[str, pd.DataFrame]:
         """Every table, by the name of its file."""
         arms = [tally for each in self._arms.values() for tally in each.values()]
-        whole = [tally for tally in arms if not tally.missing_fits]
-        markers = _markers(whole)
+        selective = [tally for tally in arms if tally.selects and not tally.missing_fits]
+        markers = _markers(selective)
         return {
             "summary": pd.DataFrame([row for tally in arms for row in tally.rows]),
             "best": pd.concat(map(self._ranking, self._arms), ignore_index=True),
-            "combinations": _combinations(whole),
+            "combinations": _combinations(selective),
             "markers": markers,
             "shared_markers": shared_markers(markers),
             "verdicts": pd.DataFrame(self._verdicts),

@@ -230,3 +230,15 @@ def test_status_tells_a_live_run_from_a_killed_one(out, capsys):
     main(["status", str(out)])
     assert "Stopped: 18 of 30 tasks" in capsys.readouterr().out
     assert main(["status", str(out / "runs")]) == 2
+
+
+def test_the_command_runs_a_campaign_on_the_users_data(tables, out, capsys):
+    (campaign := out.parent / "one.toml").write_text('methods = ["single", "logistic"]')
+    command = ["run", str(campaign), tables["cohorts"][0]["data"], "--positive", "ill"]
+    command += ["--folds", "2", "--repeats", "1", "--trials", "1", "--workers", "0"]
+    assert main(command) == 2
+    assert main([*command, "--dry-run"]) == 0
+    assert "6 tasks, 6 of them still to do" in capsys.readouterr().out
+    assert main([*command, "--out", str(out), "--overwrite"]) == 0
+    assert "a, ill vs healthy: " in capsys.readouterr().out
+    assert set(pd.read_csv(out / "markers.csv")["method"]) == {"single"}  # the other uses them all

@@ -144,7 +144,8 @@ def outside(tmp_path):
         with started(*worker, env=os.environ | environment, **quiet):
             yield file
 
-    with started(*dask, "scheduler", *flags, "--port", 0, **quiet):
+    with started(*dask, "scheduler", *flags, "--port", 0, **quiet) as scheduler:
+        with_worker.scheduler = scheduler
         wait_until(lambda: file.exists() and file.read_text().endswith("}"))
         yield with_worker
 
@@ -154,6 +155,15 @@ def test_an_outside_scheduler(campaign, expected, tmp_path, outside):
         address = json.loads(file.read_text())["address"]
         result = run_campaign(campaign, tmp_path / "out", scheduler=address)
     assert predictions(result.folder) == expected
+
+
+def test_a_scheduler_that_dies_stops_the_run_with_a_message(campaign, tmp_path, outside):
+    with outside() as file, running(campaign, tmp_path / "out", "--scheduler", file) as process:
+        wait_for_records(tmp_path / "out", 1, process)
+        outside.scheduler.kill()
+        (message,) = complaints(process)
+    assert "connection to the scheduler was lost" in message
+    assert process.returncode == 2
 
 
 def test_a_version_mismatch_is_told_before_any_work(campaign, tmp_path, outside):
