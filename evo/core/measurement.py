@@ -30,6 +30,7 @@ class Measurement(Frozen):
     assays: tuple[str, ...] = ()  # the Olink assay kept for each protein on several panels
     gaps: Literal["missing", "undetected"] | None = None  # what an empty cell meant, if stated
     rank: str | None = None  # the taxonomic rank, if stated
+    ignore: tuple[str, ...] = ()  # what was left out before counts became shares
 
     def levels(self, values: Floats, markers: Sequence[str]) -> Floats:
         """Levels for a table of samples × `markers`."""

@@ -62,7 +62,9 @@ def _read(
     options: ReadOptions,
 ) -> Cohort:
     kept = {"gaps": options.gaps or trained.gaps, "rank": options.rank or trained.rank}
-    options = options.model_copy(update={**kept, "reference": ()})
+    options = options.model_copy(
+        update={**kept, "ignore": (*options.ignore, *trained.ignore), "reference": ()}
+    )
     request = Request(markers=frozenset(markers), assays=trained.assays)
     dataset, sources = read_dataset(data, options, bool(classes), request)
 
@@ -152,7 +154,7 @@ def _absent(cohort: Cohort, model: Model) -> list[str]:
     if not shares or not _is_complete(cohort, model, len(absent)):
         raise InputError(
             f"the model needs {listing(absent)}, which the data lacks. Add the column, with 0 or "
-            "ND where it was looked for and not found, and NA where it was not measured."
+            'ND where it was looked for and not found, and "failed" where it was not measured.'
         )
     return absent
 

@@ -36,6 +36,7 @@ _NUMBERS = {
     )
     for mark, group in ((".", ","), (",", "."))
 }
+_WIDE = str.maketrans("−－．，", "--.,")
 _DIGITS = {
     ".": str.maketrans("", "", ", '’"),
     ",": str.maketrans(",", ".", ". '’"),
@@ -55,6 +56,11 @@ def fold(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
+def plain(cell: str) -> str:
+    """A keyword without case, full-width letters, or a full stop after it."""
+    return re.sub(r"(?<=\w)\.$", "", unicodedata.normalize("NFKC", cell).casefold())
+
+
 def is_blank(cell: str) -> bool:
     """Whether a label or id says nothing. "None" and "-" can be classes, so they say something."""
     return cell.casefold() in ("", "na", "n/a", "n.a.", "nan", "#n/a", "<na>", "null", "?", ".")
@@ -72,7 +78,7 @@ def number(cell: str, decimal: str = ".") -> float | None:
     """A cell's value: NaN if empty, `NOT_DETECTED`, `FAILED`, or None if it is text."""
     if cell.replace(decimal, "", 1).isdecimal() and len(cell) < 300:
         return float(cell.replace(",", "."))
-    text = clean(cell).casefold().replace("−", "-")
+    text = clean(cell).casefold().translate(_WIDE)
     if text in GAPS:
         return GAPS[text]
     if _BELOW.fullmatch(text):
@@ -84,14 +90,17 @@ def number(cell: str, decimal: str = ".") -> float | None:
     return None if isinf(value) else value
 
 
-def decimal_mark(name: str, rows: Iterable[Sequence[str]], delimiter: str) -> str:
-    """The decimal mark that the numbers themselves show; 1,234 and 1.234 alone show none."""
+def decimal_mark(
+    name: str, rows: Iterable[Sequence[str]], delimiter: str, small: bool = False
+) -> str:
+    """The decimal mark that the numbers show. 1,234 shows none, unless all values are `small`."""
     sure: Counter[str] = Counter()
-    unsure: dict[str, str] = {}
-    whole = False
-    for cell in (cell.strip().lower() for row in rows for cell in dict.fromkeys(row[1:])):
+    unsure: dict[str, dict[int, str]] = {".": {}, ",": {}}
+    whole = set()  # columns with numbers that need no separator, as counts would have
+    for column, cell in (each for row in rows for each in enumerate(row[1:2000])):
+        cell = cell.strip().lower()
         if cell.isdigit():
-            whole = whole or (len(cell) < 4 and cell not in "01")
+            whole |= {column} if len(cell) < 4 else set()
             continue
         marks = [mark for mark in ".," if _NUMBERS[mark].fullmatch(cell)]
         if len(marks) == 1:
@@ -99,16 +108,17 @@ def decimal_mark(name: str, rows: Iterable[Sequence[str]], delimiter: str) -> st
             if sure[marks[0]] > 200:
                 break
         elif marks and (found := re.search("[.,]", cell)):
-            unsure.setdefault(found[0], cell)
+            unsure[found[0]].setdefault(column, cell)
     if sure:
         return sure.most_common(1)[0][0]
-    if "," in unsure:
-        doubt = None if delimiter == "," and whole else unsure[","]
-    else:
-        doubt = unsure.get(".") if delimiter == ";" or (delimiter == "\t" and whole) else None
-    if doubt:
+    mark = "," if unsure[","] else "."
+    mixed = bool(whole & set(unsure[mark]))
+    if mark == "," and delimiter == "," and mixed and not small:
+        return "."
+    usual = {",": delimiter == ";", ".": delimiter != ";" and not (delimiter == "\t" and mixed)}
+    if unsure[mark] and not (small or usual[mark]):
         raise InputError(
-            f'{name}: "{doubt}" may be a decimal or a number of thousands. '
-            "Name the decimal mark: --decimal point or --decimal comma"
+            f'{name}: "{next(iter(unsure[mark].values()))}" may be a decimal or a number of '
+            "thousands. Name the decimal mark: --decimal point or --decimal comma"
         )
-    return "."
+    return mark

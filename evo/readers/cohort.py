@@ -138,6 +138,7 @@ def build_cohort(
             assays=dataset.assays,
             gaps=options.gaps,
             rank=options.rank,
+            ignore=options.ignore if dataset.kind == "counts" else (),
         ),
         labels=labels,
         classes=classes,

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from evo.core.errors import InputError, listing
+from evo.core.measurement import LOG_KINDS
 from evo.readers import headers
 from evo.readers.biom import is_biom, read_biom
 from evo.readers.cells import number
@@ -120,6 +121,10 @@ def _read_grids(grids: list[Grid], request: Request) -> Dataset | Plate:
     if not options.long and (plate := read_plate(grids, options)):
         return Plate(*plate, _cut_short(grids[0]))
     grid = _data_sheet(grids)
+    named = (
+        headers.find(grid.header[:40], (*headers.CQ, "npx")) is not None and len(grid.header) < 40
+    )
+    grid.small_values = options.kind in LOG_KINDS or named
     for reader in _READERS:
         if dataset := reader(grid, request):
             break

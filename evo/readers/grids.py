@@ -40,6 +40,7 @@ class Grid:
     delimiter = ""
     file = ""  # the name of the file, without its folder
     title = ""  # the name of the sheet, in a workbook
+    small_values = False  # known to be below a thousand, as Cq and NPX are
     ends_cleanly = True  # known once the last row is read
 
     def __init__(self, name: str, decimal: str | None = None) -> None:
@@ -67,7 +68,7 @@ class Grid:
     def decimal(self) -> str:
         """The decimal mark."""
         body = self.head[self.header_row + 1 :]
-        return self._decimal or decimal_mark(self.name, body, self.delimiter)
+        return self._decimal or decimal_mark(self.name, body, self.delimiter, self.small_values)
 
     @cached_property
     def header_row(self) -> int:
@@ -220,7 +221,7 @@ class SheetGrid(Grid):
         """The decimal mark of numbers that were stored as text."""
         body = self._cells[self.header_row + 1 : len(self.head)]
         text = ([cell if isinstance(cell, str) else "" for cell in row] for row in body)
-        return self._decimal or decimal_mark(self.name, text, self.delimiter)
+        return self._decimal or decimal_mark(self.name, text, self.delimiter, self.small_values)
 
     def body(self) -> Iterator[tuple[int, Row]]:
         """The rows below the header, with true numbers spelt like those stored as text."""

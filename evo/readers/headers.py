@@ -20,7 +20,7 @@ MARKER = (
     *("features", "featureid", "biomarker", "variable", "detector", "probe", "compound"),
     *("taxonomy", "lineage", "classification"),
 )
-CQ = ("cq", "ct", "cт", "cp", "crt", "cqvalue", "ctvalue")  # one has a Cyrillic т, as exported
+CQ = ("cq", "ct", "cт", "crt", "cqvalue", "ctvalue")  # one has a Cyrillic т, as exported
 ROLES = ("label", "subject", "study")
 _PERSON = re.compile(
     r"(meta)?(host)?(patient|subject|subj|participant|person|donor|individual|volunteer|animal"
@@ -58,12 +58,17 @@ def named(source: str, names: Sequence[str], wanted: str, flag: str) -> str:
 
 def is_meta(name: str) -> bool:
     """Whether the name marks a column as no marker."""
-    return name[:5].casefold() == "meta_"
+    return name[:5].casefold() in ("meta_", "meta ")
 
 
 def names_a_person(name: str) -> bool:
     """Whether the name is one that people give to a column of subjects."""
     return bool(_PERSON.fullmatch(fold(name)))
+
+
+def may_be_subject(name: str, options: ReadOptions) -> bool:
+    """Whether a column of sample ids also names the subjects."""
+    return names_a_person(name) or fold(name) in map(fold, options.subject)
 
 
 def names_an_id(name: str) -> bool:

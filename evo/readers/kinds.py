@@ -149,7 +149,12 @@ def _meaning_of_gaps(dataset: Dataset) -> str:
     values = dataset.values
     if dataset.kind == "cq" and not np.isneginf(values).any():
         return "undetected"
-    return "undetected" if dataset.kind in SHARE_KINDS and not (values <= 0).any() else "missing"
+    if dataset.kind not in SHARE_KINDS or (values <= 0).any():
+        return "missing"
+    pivoted = values.shape[1] >= 10 and np.isnan(values).mean() >= 0.1
+    return (
+        "undetected" if pivoted or dataset.format == "long" or constant_sum(values) else "missing"
+    )
 
 
 def _check_range(dataset: Dataset) -> None:

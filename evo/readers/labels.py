@@ -9,7 +9,7 @@ import numpy as np
 from evo.core.errors import InputError, listing
 from evo.core.read_options import ReadOptions
 from evo.core.types import Ints
-from evo.readers.cells import is_blank
+from evo.readers.cells import is_blank, plain
 
 _CONTROL = re.compile(
     r"0|no|n|false|f|-|neg|negative|absent|none|hc|ctrl|ctl|con|benign|unaffected|health"
@@ -21,7 +21,7 @@ _MOST_CLASSES = 20
 
 def class_key(cell: str) -> str:
     """What spellings of one class share: "Case " and "case", "1.0" and "1"."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(cell.casefold().split()))
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(plain(cell).split()))
 
 
 def unify(cells: Sequence[str]) -> list[str]:

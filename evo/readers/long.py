@@ -223,9 +223,14 @@ def _layout(grid: Grid, request: Request) -> tuple[int, int, int] | None:
     marker, value = headers.find(header, headers.MARKER), headers.find(header, _VALUES)
     if sample is None or marker is None or value is None or options.samples_in:
         return None
-    below = [row[marker] for row in grid.head[grid.header_row + 1 :] if len(row) > marker]
-    names_them = any(number(cell) is None for cell in below) or len(header) <= 4
-    return (sample, marker, value) if names_them else None
+    below = [
+        row for row in grid.head[grid.header_row + 1 :] if len(row) >= len(header) and any(row)
+    ]
+    # In a wide table, "protein" and "count" may be two markers.
+    repeats = len({row[sample] for row in below}) < 0.9 * len(below)
+    named = any(number(row[marker]) is None for row in below)
+    numeric = sum(number(cell) is not None for row in below[:1] for cell in row[1:])
+    return (sample, marker, value) if repeats or (named and numeric <= 3) or not below else None
 
 
 def read_long(grid: Grid, request: Request) -> Dataset | None:

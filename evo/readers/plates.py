@@ -27,7 +27,7 @@ _COLUMNS = {
     "target": ("targetname", "target", "detector", "detectorname", "gene"),
     "dye": ("reporter", "fluor", "dye"),
     "task": ("task", "content", "sampletype", "role"),
-    "cq": headers.CQ,
+    "cq": (*headers.CQ, "cp"),
     "quantity": ("quantity", "startingquantitysq", "startingquantity", "sq", "qty"),
     "omit": ("omit", "omitted", "exclude"),
     "amp": ("ampstatus",),
@@ -146,7 +146,7 @@ def _tables(grid: Grid, options: ReadOptions) -> Iterator[list[Record]]:
                 header, table = row, []
                 about = [at for at, n in enumerate(row) if fold(n) in roles or headers.is_meta(n)]
                 layout |= {f"about {clean(row[at])}": at for at in about}
-                cycles = [at for at, name in enumerate(row) if name.strip().isdigit()]
+                cycles = [at for at, name in enumerate(row) if name.strip()[:1].isdigit()]
         elif sum(map(bool, row)) > 2 or _is_position(row[0]) or len(header) < 6:
             last = row
             record = {key: clean(row[at]) if at < len(row) else "" for key, at in layout.items()}
@@ -154,7 +154,7 @@ def _tables(grid: Grid, options: ReadOptions) -> Iterator[list[Record]]:
             if "cq" in layout and len(row) <= layout["cq"] and grid.delimiter != "\t":
                 raise damaged(grid.name, f"row {line} ends before its Cq")
             if cycles:
-                curve = (number(row[at].replace(",", ".")) for at in cycles if at < len(row))
+                curve = (number(row[at], grid.decimal) for at in cycles if at < len(row))
                 record["rise"] = str(rise([each for each in curve if each and isfinite(each)]))
             if record.get("target") or record.get("dye") or record.get("cq"):
                 table.append({"rise": "0"} | record)
@@ -169,7 +169,7 @@ def _is_position(cell: str) -> bool:
 
 def _well(grid: Grid, plate: str, record: Record, mark: str, format: str) -> Well:
     task, sample = record.get("task", ""), record.get("sample", "")
-    role = role_of(task, sample)
+    role = role_of(f"{grid.name}: row {record['line']}", task, sample)
     if not sample and role == "sample" and task[-1:].isdigit():
         sample = task  # CFX numbers unnamed replicates: Unkn-01
     amount = number(record["quantity"], mark) if role == "standard" else None

@@ -59,8 +59,9 @@ def read_metaphlan(grid: Grid, request: Request) -> Dataset | None:
             raise damaged(grid.name, "it lists no clades")
         return None
     above = [fold(cell) for cell in head[first - 1]]
-    if "relativeabundance" in above:
-        return _single_metaphlan(grid, request, above.index("relativeabundance"))
+    for header in ([fold(cell) for cell in row[:6]] for row in head[:first]):
+        if "relativeabundance" in header and header[0] == "cladename":
+            return _single_metaphlan(grid, request, header.index("relativeabundance"))
     if above[0] == "sampleid" and len(above) == 2 and head[first - 1][0].startswith("#"):
         return _single_metaphlan(grid, request, 1)
     signs = {fold(row[0]) for row in head[:first]} | {fold(cell)[:9] for cell in above}
@@ -114,7 +115,12 @@ def _merged_metaphlan(grid: Grid, request: Request, has_ids: bool) -> Dataset:
     table = read_wide(grid, replace(request, options=options))
     notes = [note for note in table.notes if not re.search("in columns|NCBI_tax_id|#Sample", note)]
     columns = {name: cells for name, cells in table.columns.items() if fold(name) != "sampleid"}
-    dataset = one_rank(replace(table, notes=notes, columns=columns), options, nested=True)
+    dataset = replace(table, notes=notes, columns=columns)
+    if others := [name for name in table.markers if not _is_clade(name)]:
+        dataset = dataset.set_aside(others).noting(
+            f"Not clades, so not markers: {listing(others)}."
+        )
+    dataset = one_rank(dataset, options, nested=True)
     if np.isnan(dataset.values).any() and not grid.ends_cleanly:
         raise damaged(grid.name, "its last row is incomplete")
     np.nan_to_num(dataset.values, copy=False, neginf=0)
@@ -157,6 +163,8 @@ def read_bracken(grid: Grid, request: Request) -> Dataset | None:
         raise damaged(grid.name, "some amounts are not numbers")
     _check_level(grid, set(table.cells(level)), request)
     names, ids = table.cells(name), table.cells(taxid)
+    if "" in names:
+        raise damaged(grid.name, f"{table.places[names.index('')]} names no taxon")
     if single:
         taxa = list(zip(names, ids, counts[:, 0].tolist(), strict=True))
         dataset = _profile(grid, "bracken", "counts", taxa)
@@ -190,10 +198,8 @@ def _check_level(grid: Grid, levels: set[str], request: Request) -> None:
 
 def _kraken_layout(row: Row) -> int | None:
     """Where the rank code is; --report-minimizer-data puts two more columns before it."""
-    at = len(row) - 3
-    if at in (3, 5) and _KRAKEN_RANK.fullmatch(row[at]) and row[1].strip().isdigit():
-        return at
-    return None
+    named = [at for at in (3, 5) if len(row) > at + 2 and _KRAKEN_RANK.fullmatch(row[at].strip())]
+    return named[0] if named and number(row[1]) is not None else None
 
 
 def read_kraken(grid: Grid, request: Request) -> Dataset | None:
@@ -202,7 +208,7 @@ def read_kraken(grid: Grid, request: Request) -> Dataset | None:
     if head and head[0][0] in ("C", "U") and len(head[0]) == 5 and ":" in head[0][4]:
         raise InputError(f"{grid.name}: lists single reads. Give the file from kraken2 --report.")
     start = next((at for at, row in enumerate(head[:4]) if _kraken_layout(row)), None)
-    if start is None or fold(head[start][-1]) not in ("unclassified", "root"):
+    if start is None or not {"U", "R", "root"} & set(map(str.strip, head[start])):
         return None
     code = ["D", "P", "C", "O", "F", "G", "S", "S1"][wanted_depth(request.options, {6})]
     taxa, assigned, root = [], 0.0, 0.0
@@ -211,10 +217,10 @@ def read_kraken(grid: Grid, request: Request) -> Dataset | None:
         if at is None:
             raise damaged(grid.name, f"row {line} is no line of a Kraken report")
         reads = _amount(grid, row, 1, line)
-        if row[at] != "U":
+        if row[at].strip() != "U":
             assigned, root = assigned + _amount(grid, row, 2, line), max(root, reads)
-        if row[at] == code:
-            taxa.append((clean(row[-1]), row[-2].strip(), reads))
+        if row[at].strip() == code:
+            taxa.append((clean(row[at + 2]), row[at + 1].strip(), reads))
     profile = _profile(grid, "kraken2", "counts", taxa)
     # Bracken rounds each taxon down, so its reports fall short by up to a read for each.
     if assigned < root - (line if profile.values.sum() == assigned else 0):

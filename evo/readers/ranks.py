@@ -58,11 +58,13 @@ def _parents_include_children(dataset: Dataset, paths: dict[int, tuple[str, ...]
     if not children:
         return _ranks_each_sum_alike(dataset, paths)
     values = dataset.values[:50]
-    holds = [
-        not (values[:, below].sum(axis=1) > 1.01 * values[:, parent] + 1e-4).any()
-        for parent, below in children.items()
-    ]
-    return bool(np.mean(holds) >= 0.95 and np.nansum(values) > 0)
+    above = values[:, list(children)]
+    below = np.column_stack([values[:, each].sum(axis=1) for each in children.values()])
+    above, below = above[below > 0], below[below > 0]
+    if not below.size:
+        return False
+    holds, equals = below <= 1.01 * above + 1e-4, np.isclose(below, above, rtol=0.01)
+    return bool(holds.all() and (equals.any() or below.size >= 100)) or bool(equals.mean() > 0.8)
 
 
 def _ranks_each_sum_alike(dataset: Dataset, paths: dict[int, tuple[str, ...]]) -> bool:

@@ -44,7 +44,8 @@ def read_rdml(document: Source) -> list[Well]:
                 place = _position(run, react.get("id", ""))
                 for data in react.findall("data"):
                     target = _reference(data, "tar")
-                    role = role_of(_for_target(samples.get(name), "type", target, "."), name)
+                    task = _for_target(samples.get(name), "type", target, ".")
+                    role = role_of(document.path, task, name)
                     known = _for_target(samples.get(name), "quantity", target, "value")
                     quantity = float(known) if known and role == "standard" else None
                     curve = [float(each.findtext("fluor", "0")) for each in data.findall("adp")]
@@ -53,6 +54,8 @@ def read_rdml(document: Source) -> list[Well]:
                         Well(plate, *names, role, _cq(data), quantity, dyes.get(target, ""))
                     )
                     rises.append(rise(curve))
+    except InputError:
+        raise
     except ValueError as error:
         raise damaged(document.path, error) from None
     return settle_unavailable(wells, rises)

@@ -103,7 +103,7 @@ def join_sheet(dataset: Dataset, sheet: SampleSheet, options: ReadOptions, drop:
     added = {
         name: ["" if row is None else cells[row] for row in rows]
         for name, cells in sheet.columns.items()
-        if name != key or headers.names_a_person(name)
+        if name != key or headers.may_be_subject(name, options)
     }
     dataset = _add_columns(dataset, added, sheet.name)
     if loose := [sample for sample in dataset.samples if found.get(sample, sample) != sample]:

@@ -7,6 +7,9 @@ from math import isfinite, isnan, nan
 from statistics import median
 from typing import Literal
 
+from evo.core.errors import InputError
+from evo.readers.cells import plain
+
 Role = Literal["sample", "standard", "blank", "control"]
 Status = Literal["quantified", "not detected", "failed"]
 
@@ -14,6 +17,7 @@ _BLANK = re.compile(r"(?i)(ntc|nrt|no ?rt|blank|water|h2o|no template( control)?
 _ROLES: dict[Role, str] = {
     "sample": r"|unkn(own)?|unk|sample|target|endogenous ?control|endo|reference|ref ?sample",
     "standard": r"std|standard",
+    "control": r"pos(itive)?( ?(ctrl|control))?|(blocked ?)?i?pc|control|opt|calibrator",
     "blank": r"ntc|nac|nrt|ntp|blank|neg(ative)?( ?(ctrl|control))?|no ?template( control)?",
 }
 
@@ -58,11 +62,15 @@ class Well:
         return "failed" if isnan(self.cq) else "not detected"
 
 
-def role_of(task: str, sample: str) -> Role:
+def role_of(place: object, task: str, sample: str) -> Role:
     """The role that an instrument's word gives; a sample named NTC is a blank whatever it says."""
-    word = re.sub(r"[- ]?\d+$", "", task.casefold().replace("_", " "))
+    word = re.sub(r"[- ]?\d+$", "", plain(task).replace("_", " "))
     role = next((role for role, words in _ROLES.items() if re.fullmatch(words, word)), None)
-    return "blank" if role == "sample" and _BLANK.fullmatch(sample) else role or "control"
+    if role is None:
+        raise InputError(
+            f'{place}: "{task}" is no known type of well. Write Unknown, Standard, NTC or Positive.'
+        )
+    return "blank" if role == "sample" and _BLANK.fullmatch(sample) else role
 
 
 def rise(curve: list[float]) -> float:

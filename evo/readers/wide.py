@@ -30,6 +30,9 @@ def read_wide(grid: Grid, request: Request) -> Dataset:
     _check_header(grid)
     table = read_table(grid, lambda name: has_role(name) or headers.names_an_id(name))
     notes = list(grid.notes)
+    titles = [row for row in grid.head[: grid.header_row] if any(row) and row[0][:1] != "#"]
+    if titles:
+        notes.append(f"The header is row {grid.header_row + 1}; the rows above it were skipped.")
     names = _marker_names(table, request)
     if names is not None:
         table = _turn(table, names, options, notes)
@@ -48,7 +51,7 @@ def read_wide(grid: Grid, request: Request) -> Dataset:
         open_gaps=True,
         numbered=sample is None,
     )
-    if sample is not None and headers.names_a_person(table.header[sample]):
+    if sample is not None and headers.may_be_subject(table.header[sample], options):
         dataset.columns[table.header[sample]] = dataset.samples
     return _without_summaries(dataset, table)
 
@@ -75,6 +78,10 @@ def _marker_names(table: Table, request: Request) -> int | None:
     """The column that names the markers, if the samples are in columns."""
     options = request.options
     first = next((at for at in sorted(table.text) if any(table.text[at])), 0)
+    numeric = 2 * len(table.words.get(first, ())) < len(table.numbers)
+    if numeric and headers.find(table.header, headers.SAMPLE) is None:
+        named = (at for at in sorted(table.words) if fold(table.header[at]) in headers.MARKER)
+        first = next((at for at in named if len(set(table.cells(at))) == len(table.numbers)), first)
     if options.samples_in:
         return first if options.samples_in == "columns" else None
     across, down = table.header, table.cells(first)
@@ -126,7 +133,10 @@ def _sample_column(table: Table, request: Request) -> int | None:
     if options.sample and not options.metadata:
         headers.named(table.name, header, options.sample, "--sample")
     found = headers.find(header, headers.SAMPLE)
-    if found is not None:
+    # An "ID" that --subject names is the person, and may repeat.
+    if found is not None and not headers.may_be_subject(header[found], options):
+        return found
+    if found is not None and len(set(table.cells(found))) == len(table.numbers):
         return found
     roles = headers.given_roles(options)
     for column in sorted({*table.text, *table.words})[:3]:

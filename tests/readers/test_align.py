@@ -90,6 +90,12 @@ def test_the_panel_alone_will_do_for_shares_only_on_the_scale_of_training(shares
             scores(factor * panel, model)
 
 
+def test_what_training_left_out_of_the_total_is_left_out_again(counts):
+    frame = counts[0].assign(host=50_000)
+    model = fit(read_cohort(frame.assign(label=[0, 1] * 20), kind="counts", ignore="host"))
+    assert_allclose(scores(frame, model), counts[2])
+
+
 def test_a_counts_model_needs_the_whole_table(counts):
     frame, model, _ = counts
     with pytest.raises(InputError, match="whole table"):
@@ -190,3 +196,12 @@ def test_an_external_cohort_that_dropped_its_absent_species_is_scored(shared_dat
     filled = new.reindex(columns=training.columns, fill_value=0)
     assert_allclose(scores(test, model), scores(filled, model))
     assert align(read_cohort(test), model).classes == model.classes
+
+
+def test_each_sample_of_a_real_cohort_reads_alone_as_it_does_in_the_table(shared_data):
+    for name, kind in (("crc_tissue_kostic_paired", "counts"), ("mucositis_ghensi", None)):
+        frame = pd.read_csv(shared_data / "cohorts" / name / "table.csv")
+        cohort = read_cohort(frame, kind=kind)
+        model = fit(cohort)
+        alone = [scores(frame.iloc[[row]], model)[0] for row in range(0, 60, 6)]
+        assert_allclose(alone, model.predict(cohort).scores[0:60:6])

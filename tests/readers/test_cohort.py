@@ -184,7 +184,7 @@ def test_a_guess_that_would_change_the_result_is_a_question():
         ("cq", ["", "NA", "failed"], {}, [-np.inf, -np.inf, np.nan]),
         ("cq", ["", "Undetermined", "0", "999"], {}, [np.nan, -np.inf, -np.inf, -np.inf]),
         ("cq", [""], {"gaps": "missing"}, [np.nan]),
-        ("counts", [""], {}, [0]),
+        ("counts", [""], {}, [np.nan]),
     ],
 )
 def test_a_gap_is_missing_or_not_detected(save, tidy, kind, cells, options, expected):
@@ -192,6 +192,18 @@ def test_a_gap_is_missing_or_not_detected(save, tidy, kind, cells, options, expe
     rows = tidy(a=cells + usual[len(cells) :], b=usual, c=usual[::-1])
     cohort = read_cohort(save(rows), kind=kind, **options)
     assert_array_equal(cohort.values[: len(cells), 0], expected)
+
+
+def test_the_blanks_of_a_pivoted_table_of_counts_are_zeros():
+    counts = RNG(0).integers(1, 900, (20, 12)) * RNG(1).integers(0, 2, (20, 12))
+    assert_array_equal(
+        read_cohort(frame_of(np.where(counts, counts, np.nan)), kind="counts").values, counts
+    )
+
+
+def test_an_id_column_may_repeat_if_it_is_the_subject(save, tidy):
+    cohort = read_cohort(save(tidy(sample=None, ID=PAIRS)), subject="id")
+    assert (len(cohort), len(set(cohort.subjects))) == (24, 12)
 
 
 def test_reading_leaves_a_dataframe_as_it_was():
