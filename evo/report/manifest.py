@@ -19,6 +19,7 @@ MANIFEST = "manifest.json"
 TABLES = (
     *("summary", "predictions", "front", "markers", "substitutes", "metrics", "confusion"),
     *("differences", "studies", "permutations", "test", "test_predictions", "test_differences"),
+    "logbook",
     *("ranges", "transfer"),
 )
 FILES = ("report.html", "model.json", SCRIPT, TRAINING, *(f"{name}.csv" for name in TABLES))

@@ -32,7 +32,7 @@ _STYLE: dict[Any, Any] = {
     "savefig.bbox": None,
     "svg.fonttype": "none",
 }
-_CHARACTER = 0.068  # inches, in a tick label
+_CHARACTER = 0.074  # inches, in a tick label
 
 
 def render_plot(plot: Plot, number: int) -> str:

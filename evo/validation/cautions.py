@@ -30,6 +30,7 @@ def find_cautions(result: "Result") -> Iterator[str]:
     yield from _warnings(result.plan.cohort.notes)
     if result.lead:
         yield from _confounded(result, result.lead)
+        yield from _failed_studies(result, result.lead)
         yield from _floors(result.lead)
         yield from _unrecognised(result.lead)
         yield from _unstable(result, result.lead)
@@ -68,6 +69,17 @@ def _confounded(result: "Result", lead: Outcome) -> Iterator[str]:
         yield (
             f'The label can be predicted from "{each.column}" alone (apparent AUC {each.auc:.2f}), '
             f"so markers may reflect the batch and not the disease. {inside}"
+        )
+
+
+def _failed_studies(result: "Result", lead: Outcome) -> Iterator[str]:
+    """A fair mean can hide a site where the model is of no use."""
+    own = result.studies[result.studies.method == lead.arm.name]
+    failed = own[(own.auc <= 0.5) & (own.auc_high < lead.auc.value)]
+    if len(failed) and lead.auc.low > 0.5:
+        pairs = zip(failed.study, failed.auc, strict=True)
+        yield (
+            "It failed in " + join(f'study "{name}" (AUC {area:.2f})' for name, area in pairs) + "."
         )
 
 

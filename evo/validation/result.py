@@ -107,6 +107,11 @@ class Result:
         return bench_tables.transfer(self.rivals)
 
     @cached_property
+    def logbook(self) -> pd.DataFrame:
+        """How each evolved method's search on all samples went."""
+        return tables.logbook(self.rivals)
+
+    @cached_property
     def metrics(self) -> pd.DataFrame:
         """Every held-out metric, with its interval."""
         figures = {name: outcome.metrics for name, outcome in self.outcomes.items()}

@@ -126,6 +126,15 @@ def substitutes(outcomes: Outcomes) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["method", "marker", "substitute", "correlation", "retained"])
 
 
+def logbook(outcomes: Outcomes) -> pd.DataFrame:
+    """Each generation of the searches on all samples."""
+    return pd.DataFrame(
+        {"method": name, **row}
+        for name, outcome in outcomes.items()
+        for row in outcome.final_record["details"].get("logbook", [])
+    )
+
+
 def metrics(
     figures: Mapping[str, Mapping[str, Estimate]], classes: tuple[str, ...]
 ) -> pd.DataFrame:

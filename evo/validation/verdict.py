@@ -51,6 +51,7 @@ def judge(result: "Result") -> Verdict:
     grade, headline = _grade(result, lead)
     findings = (
         *_held_out(lead),
+        *_by_study(result, lead),
         *_shuffled(lead),
         *_external(result, lead),
         *_against_rivals(result, lead),
@@ -120,6 +121,12 @@ def _calls(metrics: dict[str, Estimate], classes: tuple[str, ...]) -> str:
         for verb, key, name in shares
         if not isnan(metrics[key].value)
     )
+
+
+def _by_study(result: "Result", lead: Outcome) -> Iterator[str]:
+    areas = result.studies[result.studies.method == lead.arm.name].auc.dropna()
+    if len(areas) > 1:
+        yield f"In {len(areas)} studies, its AUC ran from {areas.min():.2f} to {areas.max():.2f}."
 
 
 def _shuffled(lead: Outcome) -> Iterator[str]:

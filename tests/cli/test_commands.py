@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -214,7 +215,7 @@ def test_bad_input_gives_status_2_and_its_cause(tmp_path, capsys, change, flags,
 def test_every_flag_is_a_setting():
     args = build_parser().parse_args(["search", "data", "--out", "out"])
     extra = set(validation_options(args)) - set(Settings.model_fields)
-    assert extra == {"test", "test_metadata", "overwrite"}
+    assert extra == {"test", "test_metadata", "overwrite", "targets", "background"}
 
 
 def test_help_loads_no_scientific_library():
@@ -228,3 +229,10 @@ def test_the_demo_finds_a_strong_panel_and_leaves_a_table_to_try(tmp_path):
     assert evopanel("demo", "--out", tmp_path) == 0
     assert pd.read_csv(tmp_path / "summary.csv").auc[0] > 0.97
     assert len(evo.predict(tmp_path, tmp_path / "breast_cancer.csv")) == 569
+
+
+def test_the_reference_has_every_command_and_its_examples_parse():
+    text = (Path(__file__).parents[2] / "docs" / "reference.md").read_text(encoding="utf-8")
+    assert all(f"| `{command} " in text for command in COMMANDS)
+    examples = [line.split()[1:] for line in text.splitlines() if line.startswith("evopanel ")]
+    assert {build_parser().parse_args(words).command for words in examples} >= {"search", "compare"}

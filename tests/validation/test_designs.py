@@ -122,3 +122,9 @@ def test_a_model_that_the_test_cohort_lacks_a_marker_for_is_named(validate):
     assert result.test.empty
     assert "single could not be applied to the external cohort" in str(result.verdict)
     assert result.verdict.grade == "doubtful"
+
+
+def test_a_study_where_the_model_fails_is_named(validate):
+    cohort = simulated(samples=240, effect=3, studies=tuple("a" * 110 + "b" * 110 + "c" * 20))
+    cohort.values[220:] **= -1
+    assert 'It failed in study "c"' in str(validate(cohort).verdict)

@@ -9,7 +9,7 @@ import pandas as pd
 from evo.core.cohort import Cohort
 from evo.core.fit_options import MOST_MARKERS
 from evo.core.measurement import AMOUNT_KINDS
-from evo.core.types import Floats
+from evo.core.types import Floats, Json
 from evo.models.additive import Additive
 from evo.models.model import Model
 from evo.readers.names import short_names
@@ -43,6 +43,7 @@ def section(result: Result) -> Section | None:
         Text(f"This is {subject(lead)}, fitted on all samples and saved as model.json.{doubt}"),
         _marker_table(result, model, chosen, short),
         *_formula(model, short),
+        *_cutoff(model, lead.fit.details, short),
         Text(f"Each marker by class, with medians. Levels are {_unit(cohort)}."),
         *(_by_class(cohort, marker, short[marker]) for marker in model.markers[:MOST_PLOTTED]),
         _frequency(chosen, short, len(lead.held_out)),
@@ -96,6 +97,13 @@ def _formula(model: Model, short: dict[str, str]) -> Iterator[Block]:
     yield Code([*lines, "", rule])
     if isinstance(model.scorer, Additive):
         yield _curves(model.scorer, names)
+
+
+def _cutoff(model: Model, details: Json, short: dict[str, str]) -> Iterator[Text]:
+    if "cutoff" in details:
+        limit = f"at {'least' if details['raised'] else 'most'} {details['cutoff']:.4g}"
+        name = short[model.markers[0]]
+        yield Text(f"In short: call “{model.classes[1]}” if the level of {name} is {limit}.")
 
 
 def _signed(value: float, plus: str = "") -> str:
