@@ -75,6 +75,8 @@ def _grade(result: "Result", lead: Outcome) -> tuple[Grade, str]:
         return "chance", f"Beside shuffled labels, {it} is no better than chance."
     if low <= 0.5:
         return "doubtful", f"There is a signal, but {it} may have missed it."
+    if suspect := _giveaway(lead):
+        return "doubtful", f'The result rests on "{suspect}", which may give the label away.'
     for confounder in result.confounders:
         if auc_within(lead, confounder.codes).low <= 0.5:
             return "doubtful", f'The signal may be an effect of "{confounder.column}" alone.'
@@ -91,6 +93,12 @@ def _grade(result: "Result", lead: Outcome) -> tuple[Grade, str]:
     if low >= PROMISING:
         return "promising", f"{it} tells {task}, but how well is uncertain."
     return "weak", f"{it} beats chance, but may be too weak to use."
+
+
+def _giveaway(lead: Outcome) -> str:
+    """A marker of the final model that reading warned of."""
+    warned = " ".join(note for note in lead.plan.cohort.notes if "give the label away" in note)
+    return next((name for name in lead.apparent.markers if f'"{name}"' in warned), "")
 
 
 def _held_out(lead: Outcome) -> Iterator[str]:

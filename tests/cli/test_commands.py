@@ -212,6 +212,13 @@ def test_bad_input_gives_status_2_and_its_cause(tmp_path, capsys, change, flags,
     assert not (tmp_path / "out").exists()
 
 
+def test_a_column_that_gives_the_label_away_earns_no_good_verdict():
+    data = table()
+    data["depth"] = data.m7 + 100 * (data.label == "case")
+    verdict = evo.compare(data, methods="single", kind="intensity", repeats=1).verdict
+    assert verdict.grade == "doubtful" and '"depth"' in verdict.headline
+
+
 def test_every_flag_is_a_setting():
     args = build_parser().parse_args(["search", "data", "--out", "out"])
     extra = set(validation_options(args)) - set(Settings.model_fields)
