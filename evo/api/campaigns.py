@@ -7,11 +7,13 @@ from typing import Any
 
 import pandas as pd
 
-from evo.api.inputs import Place, load, load_test
+from evo.analyses.registry import find_analyses
+from evo.analyses.study import Study
+from evo.api.inputs import Place
+from evo.api.questions import read_all_classes, read_question, settle_questions
 from evo.campaign.estimate import CostEstimate, estimate_cost
 from evo.campaign.plan import Campaign, plan_campaign
-from evo.campaign.spec import Paths, QuestionSpec, Simulation, read_campaign
-from evo.core.cohort import Cohort
+from evo.campaign.spec import Paths, read_campaign
 from evo.core.errors import InputError, listing
 from evo.core.run_options import MOST_WORKERS
 from evo.core.sheets import restore
@@ -71,11 +73,12 @@ class CampaignResult:
         return self.table("predictions")
 
     def table(self, name: str) -> pd.DataFrame:
-        """One of the folder's tables, such as "best" or "shared_markers"."""
-        if name not in TABLES:
-            raise InputError(f'there is no table "{name}". Choose from {listing(TABLES, 20)}.')
-        path = self.folder / f"{name}.csv"
-        frame = pd.read_csv(path, dtype=_TEXT, keep_default_na=False, na_values=[""])
+        """One of the folder's tables, such as "best", or an analysis's, such as "findings"."""
+        paths = {path.stem: path for path in sorted(self.folder.glob("analyses/*.csv"))}
+        paths |= {each: self.folder / f"{each}.csv" for each in TABLES}
+        if name not in paths:
+            raise InputError(f'there is no table "{name}". Choose from {listing(paths, 50)}.')
+        frame = pd.read_csv(paths[name], dtype=_TEXT, keep_default_na=False, na_values=[""])
         text = {each: frame[each].fillna("").map(restore) for each in _TEXT if each in frame}
         return frame.assign(**text)
 
@@ -134,7 +137,7 @@ def run_campaign(
     >>> result = evo.run_campaign("campaign.toml", "results", client=client)  # doctest: +SKIP
     >>> result.table("best")  # doctest: +SKIP
     """
-    planned = plan_campaign(read_campaign(campaign, data, **settings), _read)
+    planned, study = _plan(campaign, data, settings)
     folder, where = Path(out).expanduser(), planned.spec.where
     if where.workers is None:
         where = where.model_copy(update={"workers": MOST_WORKERS})  # which is one for each core
@@ -145,7 +148,7 @@ def run_campaign(
             planned.tasks(), store, where, total=planned.total, client=client, progress=progress
         )
         if failures or not is_up_to_date(folder, planned):
-            write_campaign(planned, store, failures, folder)
+            write_campaign(planned, store, failures, folder, study)
     return CampaignResult(planned, folder, tuple(failures))
 
 
@@ -162,7 +165,7 @@ def estimate_campaign(
 
     The parameters are those of `run_campaign`. Tasks that `out` has do not count towards the cost.
     """
-    planned = plan_campaign(read_campaign(campaign, data, **settings), _read)
+    planned, _ = _plan(campaign, data, settings)
     folder, where = None if out is None else Path(out).expanduser(), planned.spec.where
     if folder and not overwrite:
         check_campaign_folder(folder, planned)
@@ -178,8 +181,12 @@ def campaign_status(out: Place) -> Status:
     return read_status(Path(out).expanduser())
 
 
-def _read(spec: QuestionSpec) -> tuple[Cohort, Cohort | None]:
-    data = spec.data.cohort() if isinstance(spec.data, Simulation) else spec.data
-    cohort = load(data, spec.settings)
-    test = load_test(spec.test, cohort, spec.settings, spec.test_metadata) if spec.test else None
-    return cohort, test
+def _plan(
+    campaign: Place | Mapping[str, Any], data: Paths, settings: Mapping[str, Any]
+) -> tuple[Campaign, Study]:
+    spec = read_campaign(campaign, data, **settings)
+    analyses = find_analyses(spec.analyses, spec.source)
+    spec = settle_questions(spec)
+    extras = tuple(sorted({extra for each in analyses.values() for extra in each.extras}))
+    planned = plan_campaign(spec, read_question, extras)
+    return planned, Study(planned, analyses, read_all_classes)

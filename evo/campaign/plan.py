@@ -17,6 +17,7 @@ from evo.core.settings import Settings
 from evo.execution.carried import space_changed
 from evo.execution.task import Task, task_key
 from evo.methods.registry import find_method
+from evo.validation.explain import Extra
 from evo.validation.plan import Arm, Plan, make_plan
 
 MOST_TASKS = 10_000_000
@@ -80,13 +81,13 @@ class Campaign:
                     yield Task(task.key, label, task.function, task.cohort, task.arguments)
 
 
-def plan_campaign(spec: CampaignSpec, read: Reader) -> Campaign:
+def plan_campaign(spec: CampaignSpec, read: Reader, extras: tuple[Extra, ...] = ()) -> Campaign:
     """Read every file and check every setting. All cohorts' problems are reported together."""
     methods = _methods(spec)
     questions, problems = [], []
     for each in spec.questions:
         try:
-            questions.append(_plan_question(each, *read(each), methods))
+            questions.append(_plan_question(each, *read(each), methods, extras))
         except InputError as error:
             problems.append(f"{', '.join(filter(None, [each.cohort, each.contrast]))}: {error}")
     if problems:
@@ -121,7 +122,11 @@ def _methods(spec: CampaignSpec) -> dict[str, tuple[str, ...]]:
 
 
 def _plan_question(
-    spec: QuestionSpec, cohort: Cohort, test: Cohort | None, methods: dict[str, tuple[str, ...]]
+    spec: QuestionSpec,
+    cohort: Cohort,
+    test: Cohort | None,
+    methods: dict[str, tuple[str, ...]],
+    extras: tuple[Extra, ...],
 ) -> Question:
     settings = spec.settings
     plan = make_plan(cohort, list(methods), settings.model_copy(update={"space": None}), test=test)
@@ -131,7 +136,7 @@ def _plan_question(
             variant, name = _in_space(arm, space)
             arms.setdefault(variant.name, (variant, name))
     arms |= {arm.name: (arm, DEFAULT_SPACE) for arm in plan.arms[len(methods) :]}  # covariates
-    plan = replace(plan, arms=tuple(arm for arm, _ in arms.values()))
+    plan = replace(plan, arms=tuple(arm for arm, _ in arms.values()), extras=extras)
     contrast = spec.contrast or " vs ".join(reversed(cohort.classes))
     spaces_by_arm = {name: space for name, (_, space) in arms.items()}
     return Question(spec.cohort, contrast, settings, plan, spaces_by_arm)

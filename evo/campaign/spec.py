@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
+import pandas as pd
 from pydantic import BeforeValidator, Field, NonNegativeInt
 
+from evo.campaign.designs import Design, simulate_table
 from evo.core.cohort import Cohort
 from evo.core.errors import InputError, listing, suggestion
 from evo.core.run_options import RunOptions
@@ -33,7 +35,7 @@ def _as_seeds(value: Any) -> Any:
 
 
 class Simulation(Frozen):
-    """A cohort with a known truth, in place of a file. See `simulate_cohort`."""
+    """A cohort with a known truth, in place of a file. See `simulate_cohort` and `designs`."""
 
     samples: int = Field(default=80, ge=8, le=10_000)
     markers: int = Field(default=60, ge=1, le=20_000)
@@ -41,21 +43,39 @@ class Simulation(Frozen):
     effect: float = Field(default=1.0, ge=-10, le=10)
     classes: int = Field(default=2, ge=2, le=8)
     seed: NonNegativeInt = 0
+    design: Design | None = None
+    test_samples: int = Field(default=0, ge=0, le=10_000)
 
-    def cohort(self) -> Cohort:
-        """The samples."""
+    def draw(self, test: bool = False) -> Cohort | pd.DataFrame:
+        """The samples, or with `test` an external cohort of the same population."""
+        rng = stream(self.seed, "simulated", *["test"] * test)
+        fields = self.model_dump(exclude={"seed", "design", "test_samples"})
+        fields["samples"] = self.test_samples if test else self.samples
+        if self.design:
+            if fixed := self.model_fields_set & {"markers", "planted", "classes"}:
+                raise InputError(
+                    f"simulate: a design sets {min(fixed)}. effect = 0 plants nothing."
+                )
+            people = fields["samples"] if test or "samples" in self.model_fields_set else None
+            return simulate_table(self.design, rng, people, self.effect)
         if self.planted > self.markers:
             raise InputError("simulate: planted is more than markers. Plant fewer.")
-        return simulate_cohort(stream(self.seed, "simulated"), **self.model_dump(exclude={"seed"}))
+        return simulate_cohort(rng, **fields)
 
 
-class ContrastTable(Frozen):
-    """A [[contrasts]] table, but for its settings."""
+class Named(Frozen):
+    """A table that may have a name."""
 
     name: str | None = Field(default=None, min_length=1, max_length=100)
 
 
-class CohortTable(ContrastTable):
+class ContrastTable(Named):
+    """A [[contrasts]] table, but for its settings."""
+
+    classes: tuple[Names, ...] = Field(default=(), min_length=3)
+
+
+class CohortTable(Named):
     """A [[cohorts]] table, but for its settings."""
 
     data: Names = ()
@@ -65,7 +85,7 @@ class CohortTable(ContrastTable):
     contrasts: tuple[Json, ...] = ()
 
 
-class CampaignTable(ContrastTable):
+class CampaignTable(Named):
     """The top of the file, but for its settings."""
 
     format_version: Literal[1] = 1
@@ -75,6 +95,9 @@ class CampaignTable(ContrastTable):
         default=(), max_length=MOST_SEEDS
     )
     run_reports: bool = False
+    analyses: tuple[str | Json, ...] = ()
+    by: str | None = None
+    adapt: bool = False
     cohorts: tuple[Json, ...] = ()
     contrasts: tuple[Json, ...] = ()
 
@@ -89,6 +112,9 @@ class QuestionSpec:
     test: tuple[Path, ...]
     test_metadata: Path | None
     settings: Settings
+    classes: tuple[tuple[str, ...], ...] = ()  # three or more, each perhaps pooled from several
+    listed: bool = False  # whether it is one of the file's contrasts
+    part: tuple[str, str] | None = None  # only the samples with this value in this column
 
 
 @dataclass(frozen=True)
@@ -103,6 +129,10 @@ class CampaignSpec:
     seeds: tuple[int, ...]
     run_reports: bool
     where: RunOptions
+    analyses: tuple[str | Json, ...] = ()
+    by: str | None = None
+    adapt: bool = False
+    controls: tuple[str, ...] = ()  # from the command line
 
 
 def read_campaign(
@@ -144,6 +174,10 @@ def read_campaign(
         *(top.name or Path(source).stem, source, tuple(questions), top.methods, spaces, seeds),
         run_reports=top.run_reports,
         where=where.part(RunOptions),
+        analyses=top.analyses,
+        by=top.by,
+        adapt=top.adapt,
+        controls=where.negative if "negative" in overrides else (),
     )
 
 
@@ -171,7 +205,8 @@ class _Layers:
             within = f"{place}, contrast {number}" if contrasts else place
             contrast, inner = _split(each, ContrastTable, self.home, within)
             settings = Settings.checked(self.common | own | inner | self.overrides, within)
-            yield QuestionSpec(name, contrast.name, data, test, sheet, settings)
+            asked = (name, contrast.name, data, test, sheet, settings, contrast.classes)
+            yield QuestionSpec(*asked, listed=bool(contrasts))
 
 
 def _split(table: Json, model: type[Table], home: Path, place: str) -> tuple[Table, Json]:

@@ -17,7 +17,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     """Add the command's arguments."""
     parser.usage = "%(prog)s CAMPAIGN [DATA ...] --out DIR [--dry-run] [options]"
     parser.epilog = "Flags win over the campaign file. By default, each core runs a worker."
-    parser.add_argument("campaign", metavar="CAMPAIGN", help="a TOML file, or a name: example")
+    parser.add_argument(
+        "campaign",
+        metavar="CAMPAIGN",
+        help="a TOML file, or a name: example, microbiome-panel, proteomic-signature, "
+        "qpcr-severity, hidden-noise, longitudinal-risk",
+    )
     parser.add_argument("data", nargs="*", metavar="DATA", help="a cohort in place of the file's")
     parser.add_argument("--out", metavar="DIR", help="the result folder; the same command resumes")
     parser.add_argument(
@@ -46,6 +51,10 @@ def _show(result: "CampaignResult") -> int:
         print(f"{row['cohort']}, {row['contrast']}: {row['headline']}")
         for warning in row["warnings"].splitlines():
             print(f"  ! {warning}")
+    if result.campaign.spec.analyses:
+        for place, rows in result.table("findings").groupby(["cohort", "contrast"], sort=False):
+            print("", ", ".join(filter(None, map(str, place))), sep="\n")
+            print(*(f"- {finding}" for finding in rows["finding"]), sep="\n")
     print(f"\nHeld-out figures, over all seeds:\n{result}")
     print(f"\nReport: {result.folder / 'report.html'}")
     for failure in result.failures[:_MOST_FAILURES]:

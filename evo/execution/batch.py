@@ -15,8 +15,6 @@ from evo.execution.perform import Outcome, one_thread, perform
 from evo.execution.sharing import WorkerHost, shelved
 from evo.execution.versions import require_same, versions
 
-BATCH_SECONDS = 1.0  # aimed at: long beside a message, short beside what a crash may lose
-
 
 class Parcel(NamedTuple):
     """A task as it travels."""
@@ -38,7 +36,7 @@ def run_batch(packed: bytes) -> tuple[list[Outcome], float]:
     """The outcomes of the first tasks, and their seconds. If time runs out, the rest go back."""
     terms: Terms
     parcels: list[Parcel]
-    terms, parcels = pickle.loads(packed)
+    terms, parcels, most_seconds = pickle.loads(packed)
     worker = get_worker()
     require_same(terms.versions, versions(), f"worker {worker.address}")  # it may have come late
 
@@ -55,7 +53,7 @@ def run_batch(packed: bytes) -> tuple[list[Outcome], float]:
             host = WorkerHost(terms.run, parcel.key, fetch, terms.checkpoint_seconds)
             outcomes.append(perform(host, _call, cohort, parcel.call))
             host.close()
-            if time.monotonic() - started > 2 * BATCH_SECONDS:
+            if time.monotonic() - started > most_seconds:
                 break
     return outcomes, time.monotonic() - started
 

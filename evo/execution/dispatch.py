@@ -18,7 +18,7 @@ from distributed import Client, Future, KilledWorker
 from evo.core.errors import InputError
 from evo.core.run_options import RunOptions
 from evo.execution.backends import Pool, open_backend
-from evo.execution.batch import BATCH_SECONDS, Parcel, Terms, forget_cohorts, run_batch
+from evo.execution.batch import Parcel, Terms, forget_cohorts, run_batch
 from evo.execution.exchange import Exchange, ask
 from evo.execution.perform import Outcome, describe
 from evo.execution.progress import Ledger
@@ -27,6 +27,8 @@ from evo.execution.task import Failure, Task
 from evo.execution.versions import versions
 
 _POLL_SECONDS = 0.5
+_BATCH_SECONDS = 1.0  # long beside a message, short beside what a crash may lose
+_BATCHES_A_SECOND = 20  # from all workers; with many, batches grow to keep to this
 _MOST_IN_BATCH = 256
 _KILLED = (
     "its worker died each time: a crash, too little memory (--worker-memory), "
@@ -71,7 +73,7 @@ class Coordinator:
         self._cohorts: set[str] = set()
         self._numbers = count()
         self._slots = self._wished = self._helpers = 0
-        self._task_seconds = BATCH_SECONDS
+        self._task_seconds = _BATCH_SECONDS
 
     def run(self) -> None:
         """Return when every task has a record or has failed."""
@@ -124,16 +126,23 @@ class Coordinator:
         while len(self._flying) - self._helpers < window and (batch := self._next_batch()):
             if parcels := [parcel for task in batch if (parcel := self._parcel(task))]:
                 batch = [task for task in batch if task.key in self._open]
-                self._submit(run_batch, pickle.dumps((self._terms, parcels)), batch)
+                packed = pickle.dumps((self._terms, parcels, 2 * self._batch_seconds))
+                self._submit(run_batch, packed, batch)
         while len(self._flying) < self._slots and self._helpers < self._wished:
             self._helpers += 1
             self._submit(help_searches, self._terms.run, [])
+
+    @property
+    def _batch_seconds(self) -> float:
+        return max(_BATCH_SECONDS, self._slots / _BATCHES_A_SECOND)
 
     def _next_batch(self) -> list[Task]:
         if self._suspects:
             return [self._suspects.popleft()]
         fair_share = self._ledger.status.left // (4 * max(self._slots, 1))
-        size = max(min(int(BATCH_SECONDS / self._task_seconds), fair_share, _MOST_IN_BATCH), 1)
+        size = max(
+            min(int(self._batch_seconds / self._task_seconds), fair_share, _MOST_IN_BATCH), 1
+        )
         batch = [self._waiting.popleft() for _ in range(min(size, len(self._waiting)))]
         return batch + self._draw(size - len(batch))
 

@@ -5,7 +5,9 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import Protocol, TextIO
+
+import pandas as pd
 
 from evo.campaign.plan import Campaign, Question
 from evo.campaign.tables import Tally
@@ -16,6 +18,7 @@ from evo.core.types import Json
 from evo.execution.store import Store
 from evo.execution.task import Failure, task_key
 from evo.models.model import Model
+from evo.report.blocks import Section
 from evo.report.campaign_manifest import describe_campaign, read_campaign_manifest
 from evo.report.folder import write_result
 from evo.report.manifest import MANIFEST, read_manifest
@@ -25,12 +28,22 @@ from evo.validation.tables import model_file
 _PREDICTION = ["method", "repeat", "fold", "sample", "label", "score", "predicted"]
 
 
+class Analyst(Protocol):
+    """Adds tables and sections of its own to a campaign's."""
+
+    def add(self, question: Question, result: Result, store: Store) -> None:
+        """Take in one run."""
+
+    def finish(self) -> tuple[dict[str, pd.DataFrame], list[Section]]:
+        """Tables by name, and sections for the report."""
+
+
 def write_campaign(
-    campaign: Campaign, store: Store, failures: Sequence[Failure], folder: Path
+    campaign: Campaign, store: Store, failures: Sequence[Failure], folder: Path, analyst: Analyst
 ) -> None:
     """Write every file from the store, holding one run in memory at a time."""
     try:
-        _write(campaign, store, failures, folder)
+        _write(campaign, store, failures, folder, analyst)
     except OSError as error:
         raise InputError(
             f"{folder}: {error.strerror}. Finished tasks are kept: make room, allow writing or "
@@ -38,7 +51,9 @@ def write_campaign(
         ) from None
 
 
-def _write(campaign: Campaign, store: Store, failures: Sequence[Failure], folder: Path) -> None:
+def _write(
+    campaign: Campaign, store: Store, failures: Sequence[Failure], folder: Path, analyst: Analyst
+) -> None:
     from evo.report.campaign_page import render_campaign  # matplotlib is slow to import
 
     manifest = describe_campaign(campaign)
@@ -51,13 +66,15 @@ def _write(campaign: Campaign, store: Store, failures: Sequence[Failure], folder
         predictions.write(",".join(["cohort", "contrast", "seed", *_PREDICTION]) + "\n")
         for question, result in _results(campaign, store, failures):
             tally.add(question, result, store)
+            analyst.add(question, result, store)
             _append_predictions(predictions, question, result)
             files += _write_run(question, result, folder, campaign.spec.run_reports)
+    found, sections = analyst.finish()
     tables = tally.tables(failures)
-    for name, table in tables.items():
+    for name, table in (tables | {f"analyses/{k}": v for k, v in found.items()}).items():
         write_csv(folder / f"{name}.csv", table)
         files.append(f"{name}.csv")
-    write_atomic(folder / "report.html", render_campaign(campaign, tables))
+    write_atomic(folder / "report.html", render_campaign(campaign, tables, sections))
     _remove(folder, set(earlier) - set(files))
     for question in campaign.questions:  # what has no figures is no loss if it is dropped later
         described, kept = (
@@ -108,8 +125,12 @@ def _write_run(question: Question, result: Result, folder: Path, whole: bool) ->
 
 
 def _remove(folder: Path, stale: set[str]) -> None:
-    """Remove an earlier campaign's files. A manifest may be anyone's, so only within runs/."""
-    for path in sorted(folder.glob("runs/**/*"), reverse=True) if stale else []:
+    """Remove an earlier campaign's files. A manifest may be anyone's, so only in our folders."""
+    for path in (
+        sorted([*folder.glob("runs/**/*"), *folder.glob("analyses/*")], reverse=True)
+        if stale
+        else []
+    ):
         if path.relative_to(folder).as_posix() in stale and path.is_file():
             path.unlink()
         elif path.is_dir() and not path.is_symlink() and not any(path.iterdir()):

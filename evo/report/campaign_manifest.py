@@ -15,7 +15,7 @@ TABLES = (
     *("summary", "predictions", "best", "combinations", "markers", "shared_markers"),
     *("verdicts", "permutations", "time", "failures"),
 )
-_OURS = ("report.html", MANIFEST, "runs", *(f"{name}.csv" for name in TABLES))
+_OURS = ("report.html", MANIFEST, "runs", "analyses", *(f"{name}.csv" for name in TABLES))
 
 
 def describe_campaign(campaign: Campaign) -> Json:
@@ -25,6 +25,7 @@ def describe_campaign(campaign: Campaign) -> Json:
         "campaign": campaign.spec.name,
         "seeds": list(campaign.spec.seeds),
         "run_reports": campaign.spec.run_reports,
+        "analyses": list(campaign.spec.analyses),
         "questions": {each.folder: _describe(each) for each in campaign.questions},
         "versions": package_versions(),
     }

@@ -1,6 +1,6 @@
 """The campaign's report: the verdicts first, then what the runs have in common."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 import pandas as pd
@@ -21,8 +21,8 @@ _MOST_ROWS = 12
 _AUC = "AUC (95% interval)"
 
 
-def render_campaign(campaign: Campaign, tables: Tables) -> str:
-    """The page's HTML."""
+def render_campaign(campaign: Campaign, tables: Tables, more: Sequence[Section] = ()) -> str:
+    """The page's HTML. `more` sections follow the verdicts and failures."""
     tables = {name: _with_question(table) for name, table in tables.items()}
     parts = {
         "Verdicts": _verdicts(tables),
@@ -34,6 +34,7 @@ def render_campaign(campaign: Campaign, tables: Tables) -> str:
         "Time spent": _time(tables["time"]),
     }
     sections = [Section(title, list(blocks)) for title, blocks in parts.items()]
+    sections[2:2] = more
     counts = {
         "cohort": len({question.cohort for question in campaign.questions}),
         "question": len(campaign.questions),

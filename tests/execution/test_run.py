@@ -128,8 +128,10 @@ def test_tasks_are_batched_and_drawn_through_a_bounded_window(client, monkeypatc
 
 
 def test_a_batch_that_runs_long_hands_its_other_tasks_back(client, monkeypatch):
-    monkeypatch.setattr(batch, "BATCH_SECONDS", 0)
-    tasks, store = [task(work.project, number) for number in range(60)], Store()
+    monkeypatch.setattr(dispatch, "_BATCH_SECONDS", 0.02)
+    monkeypatch.setattr(dispatch, "_BATCHES_A_SECOND", 1000)
+    pauses = [0.05 * (number % 20 == 19) for number in range(200)]
+    tasks, store = [task(work.project, *each) for each in enumerate(pauses)], Store()
     assert not run(tasks, store, client)
     assert all(each.key in store for each in tasks)
 
