@@ -77,7 +77,7 @@ def compare():
     with tempfile.TemporaryDirectory() as folder:
         command = [Path(sys.executable).with_name("evopanel"), "compare", cohorts.table(COHORT)]
         command += ["--kind", facts["kind"], "--positive", facts["positive_class"], "--out", folder]
-        subprocess.run(command, check=True, capture_output=True)
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         ours = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         summary = pd.read_csv(Path(folder) / "summary.csv", index_col="method")
         predictions = pd.read_csv(Path(folder) / "predictions.csv", dtype={"sample": str})
