@@ -34,8 +34,9 @@ def keep_to_assays(
     built = {name for name in names if designer.design(name, wanted=1).specific}
     lacking = [name for name in find_markers(settings.require, cohort.markers) if name not in built]
     if lacking or not built:
+        shown = listing(short[name] for name in lacking or files)
         raise InputError(
-            f"{options.targets}: no specific assay for {listing(short[k] for k in lacking or files)}. "
+            f"{options.targets}: no specific assay for {shown}. "
             "Give a gene that differs more between species, or do without it."
         )
     note = (

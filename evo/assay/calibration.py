@@ -121,7 +121,8 @@ def _find_assays(
     short = short_names(markers)
     if unsure := [short[marker] for marker, matches in found.items() if len(matches) != 1]:
         raise InputError(
-            f"no one assay is named like {listing(unsure)}; the data has {listing(cohort.markers, 12)}. "
+            f"no one assay is named like {listing(unsure)}; the data has "
+            f"{listing(cohort.markers, 12)}. "
             f'Say which it is, as in --assay "{unsure[0]}=TARGET".'
         )
     assays = tuple(found[marker][0] for marker in markers)
@@ -171,7 +172,7 @@ def _cautions(
     notes = []
     if seen:
         notes.append(
-            f"Warning: {len(seen)} samples or subjects have the names of those that chose the panel "
+            f"Warning: {len(seen)} samples or subjects are named like those that chose the panel "
             f"({listing(seen, 3)}). If they are the same people, the figures are apparent, and too "
             "high: only new people can test the panel."
         )

@@ -75,8 +75,6 @@ class Designer:
 
     def design(self, marker: str, wanted: int = ALTERNATIVES) -> Design:
         """Up to `wanted` assays. Conservation is loosened only if that gains a specific one."""
-        if marker not in self.targets:
-            return Design(problem="no FASTA file in --targets")
         records = self.targets[marker]
         others = ~self.library.own_records(marker, records)
         if not others[: self._given].any():

@@ -23,7 +23,7 @@ FILES = (
     *("assay.rdml", "oligos.csv", "order.csv", "miqe.csv"),
 )
 _NO_PRIMERS = {
-    "npx": "NPX values measure proteins, which have no DNA to amplify. Measure them by immunoassay.",
+    "npx": "NPX values are of proteins, which have no DNA to amplify. Use immunoassays.",
     "clinical": "clinical values have no DNA to amplify.",
     "intensity": (
         "intensities are taken to be of proteins or metabolites, which have no DNA to amplify. "

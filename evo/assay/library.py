@@ -28,24 +28,30 @@ class Library:
         self.ends: Ints = self.starts + np.concatenate([lengths, lengths[::-1]])
         self.owners: Ints = np.concatenate([np.arange(len(ends)), np.arange(len(ends))[::-1]])
 
-    def record_at(self, positions: Ints) -> Ints:
-        """The record that each position of the text lies in."""
-        return self.owners[np.searchsorted(self.starts, positions, side="right") - 1]
+    def strand_at(self, positions: Ints) -> Ints:
+        """The row that each position of the text lies in, or in the spacer after."""
+        return np.maximum(np.searchsorted(self.starts, positions, side="right") - 1, 0)
 
     def own_records(self, marker: str, targets: Sequence[Record]) -> Bools:
-        """Those whose header names the marker, or that repeat a target's id and sequence.
+        """Those whose header names the marker, and copies of the target's records.
 
-        The same sequence under another name is not the marker's own: no assay tells them apart.
+        The same sequence under another header is not the marker's own: no assay tells them apart.
         """
         name = f" {_words(name_key(marker))} "
-        given = {(_id(each), each.bases.tobytes()) for each in targets}
-        ids = {key for key, _ in given}
-        return np.array(
-            [
-                name in header or (_id(each) in ids and (_id(each), each.bases.tobytes()) in given)
-                for each, header in zip(self.records, self._headers, strict=True)
-            ]
-        )
+        own = np.array([name in header for header in self._headers])
+        for target in targets:
+            for row in self._by_id.get(_id(target), ()):
+                header, bases = self.records[row]
+                alike = header == target.header or _id(target) in (header, target.header)
+                own[row] |= alike and np.array_equal(bases, target.bases)
+        return own
+
+    @cached_property
+    def _by_id(self) -> dict[str, list[int]]:
+        rows: dict[str, list[int]] = {}
+        for row, record in enumerate(self.records):
+            rows.setdefault(_id(record), []).append(row)
+        return rows
 
     @cached_property
     def _headers(self) -> list[str]:

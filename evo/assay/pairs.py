@@ -17,7 +17,7 @@ PROBES_TRIED = 12  # for one pair
 
 
 class Pair(NamedTuple):
-    """Two primers, their penalty on the relative that fits them best, and that relative's record."""
+    """Two primers, their penalty on the relative that fits them best, and its record."""
 
     forward: Oligo
     reverse: Oligo

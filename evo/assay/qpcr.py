@@ -81,6 +81,9 @@ class QpcrPlan:
         notes = self._reference_notes()
         if not self.designs:
             notes.append("No primers were designed. For those, give --targets and --background.")
+        elif lacking := [k for k in self.channels if k not in self.designs and k != TOTAL]:
+            files = listing((f"{self.names[name]}.fasta" for name in lacking), len(lacking))
+            notes.append(f"Warning: not designed, for want of {files} in --targets.")
         for marker, (_, _, assay) in self.channels.items():
             design, name = self.designs.get(marker), self.names[marker]
             if design and not design.specific:
@@ -102,10 +105,9 @@ class QpcrPlan:
                 return ["The score is a ratio of its markers, so it needs no reference assay."]
             return []
         note = (
-            f'The score is on relative abundance, so it needs a reference assay: "{TOTAL}", for which '
-            "a validated broad-range assay should be used (for gene expression, use reference "
-            "genes). It has a well of its own, as it would starve scarce markers. It misses fungi "
-            "and viruses."
+            f'The score is on relative abundance, so it needs a reference: "{TOTAL}". Use a '
+            "validated broad-range assay (for gene expression, reference genes). It has a well of "
+            "its own, as it would starve scarce markers. It misses fungi and viruses."
         )
         blind = [self.names[marker] for marker in model.markers if lacks_16s(marker)]
         more = f"Warning: total 16S does not count {listing(blind)}, so it may be a poor reference."
@@ -120,11 +122,11 @@ class QpcrPlan:
     def _offer(self, marker: str) -> str:
         other, name = self._substitute(marker), self.names[marker]
         if other is None:
-            return f'No substitute is known. Give another gene, or search with --exclude "{name}".'
+            return f'It has no substitute. Try another gene, or search with --exclude "{name}".'
         state = "has a specific assay" if other in self.designs else "has no FASTA file yet"
         return (
-            f"Its best substitute is {self.names[other]}, which {state}. The weights must be fitted "
-            f'again: search with --exclude "{name}" --require "{self.names[other]}".'
+            f"Its best substitute is {self.names[other]}, which {state}. It needs new weights: "
+            f'search with --exclude "{name}" --require "{self.names[other]}".'
         )
 
     def _known(self, oligos: pd.DataFrame) -> dict[str, str]:
@@ -157,9 +159,7 @@ class QpcrPlan:
 
     def _planned(self, needed: Sequence[str], named: Mapping[str, Channel]) -> dict[str, str]:
         mixes = "; ".join(f"{name}: mix {each.mix}, {each.dye}" for name, each in named.items())
-        standards = (
-            f"{len(STANDARDS)} standards, {min(STANDARDS):,.0f} to {max(STANDARDS):,.0f} copies"
-        )
+        standards = f"Tenfold steps from {min(STANDARDS):,.0f} to {max(STANDARDS):,.0f} copies"
         return {
             "Number in each group": "See sample_size.csv",
             "Check for contamination": "An extraction blank on every plate",
@@ -175,7 +175,7 @@ class QpcrPlan:
             "Normalisation and choice of references": ", ".join(needed) or "No reference assay",
             "Technical replicates": f"{self.options.replicates} wells for each sample and mix",
             "Power analysis": "See sample_size.csv",
-            "Statistical methods": "A score fixed in advance; evopanel calibrate sets its threshold",
+            "Statistical methods": "A score fixed in advance, with a calibrated threshold",
         }
 
 
@@ -199,15 +199,13 @@ def _design(source: Source, options: ExportOptions, names: Mapping[str, str]) ->
     if options.targets is None or options.background is None:
         return {}
     wanted = [*source.model.markers, *source.model.measurement.reference]
-    files = find_targets(
-        options.targets, [name for name in names if name in wanted or name != TOTAL]
-    )
+    files = find_targets(options.targets, [name for name in names if name != TOTAL])
     if not files.keys() & set(wanted):
         expected = listing(f"{names[marker]}.fasta" for marker in wanted)
         raise InputError(f"{options.targets}: holds no file for any marker. Add {expected}.")
     designer = Designer(files, options.background)
-    designs = {marker: designer.design(marker) for marker in wanted}
-    for marker in [marker for marker in wanted if not designs[marker].specific]:
+    designs = {marker: designer.design(marker) for marker in wanted if marker in files}
+    for marker in [marker for marker, design in designs.items() if not design.specific]:
         for other in source.substitutes.get(marker, []):
             if other in files and other not in designs:
                 designs[other] = designer.design(other, wanted=1)

@@ -66,8 +66,8 @@ def load_source(given: Model | str | Path) -> Source:
                 return _from_folder(model, str(given), folder, place, manifest)
             except (OSError, ValueError, KeyError, IndexError) as error:
                 raise InputError(
-                    f"{folder}: a table of the result was changed or lost ({error}). Run the search "
-                    "again with the same --out to restore it, or copy the model file elsewhere."
+                    f"{folder}: a table of the result was changed or lost ({error}). Run the "
+                    "same search again to restore it, or copy the model file elsewhere."
                 ) from None
     return Source(model, str(given))
 

@@ -44,7 +44,8 @@ def find_sites(primer: str, library: Library, among: Bools) -> Sites:
     """Every site on either strand of these records, with mismatches, insertions and deletions."""
     bases = encode(primer)
     ends, edits = _scan(bases, library.text, BINDS).T
-    keep = among[library.record_at(ends)]
+    strands = library.strand_at(ends)
+    keep = among[library.owners[strands]] & (ends < library.ends[strands])
     ends, edits = ends[keep], edits[keep]
     return Sites(ends, edits, _weigh(bases, edit_weights(len(bases)), library.text, ends))
 
@@ -55,24 +56,24 @@ def likeliest_product(forward: Sites, reverse: Sites, library: Library) -> Produ
     order = np.argsort(ends, kind="stable")
     ends, edits, penalties = ends[order], edits[order], penalties[order]
     facing = len(library.text) - 1 - ends
-    low, high = np.searchsorted(ends, facing - LONGEST_PRODUCT), np.searchsorted(ends, facing)
-    records = library.record_at(ends)
-    found = Product(*map(int, _best_pair(low, high, edits, penalties, records)))  # type: ignore[arg-type]
-    return None if found.record < 0 else found._replace(ruled_out=bool(found.ruled_out))
+    furthest = np.maximum(facing - LONGEST_PRODUCT, library.starts[library.strand_at(facing)])
+    low, high = np.searchsorted(ends, furthest), np.searchsorted(ends, facing)
+    safe, penalty, count, site = _best_pair(low, high, edits, penalties)
+    if site < 0:
+        return None
+    return Product(bool(safe), penalty, count, int(library.owners[library.strand_at(ends)[site]]))
 
 
 @kernel
-def _best_pair(
-    low: Ints, high: Ints, edits: Ints, penalties: Ints, records: Ints
-) -> tuple[int, int, int, int]:
+def _best_pair(low: Ints, high: Ints, edits: Ints, penalties: Ints) -> tuple[int, int, int, int]:
+    """Each site faces those from its `low` to its `high`."""
     best = (2, 0, 0, -1)
     for one in range(len(low)):
         for other in range(low[one], high[one]):
-            if records[one] == records[other]:
-                penalty, count = penalties[one] + penalties[other], edits[one] + edits[other]
-                safe = 1 if penalty >= SAFE_PENALTY and count >= SAFE_EDITS else 0
-                if (safe, penalty, count, records[one]) < best:
-                    best = (safe, penalty, count, records[one])
+            penalty, count = penalties[one] + penalties[other], edits[one] + edits[other]
+            safe = 1 if penalty >= SAFE_PENALTY and count >= SAFE_EDITS else 0
+            if (safe, penalty, count, one) < best:
+                best = (safe, penalty, count, one)
     return best
 
 

@@ -36,7 +36,9 @@ def write_workbook(model: Model) -> bytes:
     steps = Steps()
     levels = level_steps(steps, model, names, cells)
     results = call_steps(steps, model, score_steps(steps, model, names, levels))
-    results["missing_markers"] = "+".join(f'IF({level}="",1,0)' for level in levels)
+    missing = steps.step("missing", "+".join(f'IF({level}="",1,0)' for level in levels))
+    results = {name: f'IF({missing}={len(levels)},"",{each})' for name, each in results.items()}
+    results["missing_markers"] = missing
     buffer = io.BytesIO()
     with Workbook(buffer, _OPTIONS) as book:
         book.set_properties({"created": datetime(2000, 1, 1)})  # so that the bytes repeat

@@ -26,7 +26,7 @@ def ranges(outcomes: Outcomes, cohort: Cohort) -> pd.DataFrame:
             cohort.ids.get(marker, ""),
             name,
             count,
-            share,
+            round(share, 4),
             *(float(f"{q:.4g}") for q in levels),
         )
         for marker, own in zip(markers, class_ranges(cohort, markers), strict=True)

@@ -45,9 +45,10 @@ def _advice(result: Result) -> list[str]:
     usual, low = (transfer.SCENARIOS[name].load for name in ("reference", "low input"))
     notes = [
         "A score on relative abundance needs a reference assay, such as total 16S, because a "
-        "sample's total load is unknown. The method ratio needs none while its markers are detected.",
-        f"A reaction holds a median of {usual:,.0f} copies in all ({low:,.0f} at low input), varying "
-        f"between samples by {transfer.LOAD_SPREAD} log10. Under {transfer.DETECTION_LIMIT} copies "
+        "sample's total load is unknown. The method ratio needs none while its markers are "
+        "detected.",
+        f"A reaction holds a median of {usual:,.0f} copies in all ({low:,.0f} at low input), which "
+        f"varies by {transfer.LOAD_SPREAD} log10. Under {transfer.DETECTION_LIMIT} copies "
         f"is not detected. Each assay has its own offset and an efficiency of "
         f"{transfer.EFFICIENCY[0]:.0%} to {transfer.EFFICIENCY[1]:.0%}, and Cq varies by "
         f"{transfer.CQ_NOISE} cycles.",

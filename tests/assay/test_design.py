@@ -1,0 +1,171 @@
+import gzip
+from itertools import combinations, product
+
+import numpy as np
+import pytest
+
+import evo
+from evo.assay.design import Assay, Designer
+from evo.assay.multiplex import DYES, assign_channels
+from evo.assay.sequences import decode, find_targets, read_fasta
+from evo.assay.thermodynamics import Oligo
+
+primer3 = pytest.importorskip("primer3")
+
+
+def reverse(sequence):
+    return sequence[::-1].translate(str.maketrans("ACGT", "TGCA"))
+
+
+def fasta(path, records):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("".join(f">{name}\n{bases}\n" for name, bases in records.items()))
+    return path
+
+
+def design(folder, targets, background, wanted=1):
+    files = {"Genus species": fasta(folder / "target.fasta", targets)}
+    return Designer(files, fasta(folder / "other.fasta", background)).design(
+        "Genus species", wanted
+    )
+
+
+def check_rules(assay, templates):
+    forward, back, probe = (oligo.sequence for oligo in assay.oligos.values())
+    assert 58 <= primer3.calc_tm(forward) <= 60
+    assert 58 <= primer3.calc_tm(back) <= 60
+    assert 68 <= primer3.calc_tm(probe) <= 70
+    assert probe[0] != "G"
+    for template in templates:
+        template = template if forward in template else reverse(template)
+        between = template[template.index(forward) + len(forward) : template.index(reverse(back))]
+        assert 60 <= len(forward + between + back) <= 150
+        assert probe in between or reverse(probe) in between
+
+
+def test_assays_follow_the_rules_in_every_strain(tmp_path, dna):
+    gene = dna(0, 700)
+    strain = "".join(reverse(base) if k % 47 == 0 else base for k, base in enumerate(gene))
+    strains = {"a": gene, "b": reverse(strain[:300] + strain[301:])}
+    found = design(tmp_path, strains, {"unrelated": dna(1)}, wanted=6)
+    assert len(found.assays) == 6
+    for assay in found.assays:
+        check_rules(assay, strains.values())
+        assert assay.specific
+        assert assay.matched == 2
+
+
+def test_a_primer_finds_the_one_stretch_that_a_relative_lacks(tmp_path, dna):
+    gene = dna(2, 700)
+    relative = gene[:400] + dna(3, 40) + gene[440:]
+    (assay,) = design(tmp_path, {"a": gene}, {"relative": reverse(relative)}).assays
+    assert assay.specific
+    assert any(p.start < 440 and p.end > 400 for p in (assay.forward, assay.reverse))
+
+
+@pytest.mark.parametrize("strand", [str, reverse])
+def test_the_same_gene_under_another_name_is_not_specific(tmp_path, dna, strand):
+    found = design(tmp_path, {"a": dna(0)}, {"b Genus speciesoides": dna(4) + strand(dna(0))})
+    assert not found.specific
+    assert 'may amplify "b Genus speciesoides": 0 edits' in found.assays[0].evidence
+
+
+def test_headers_that_start_alike_are_not_one_record(tmp_path, dna):
+    assert not design(tmp_path, {"Genus species": dna(0)}, {"Genus other": dna(0)}).specific
+
+
+def test_own_records_are_left_out_by_name_or_by_id(tmp_path, dna):
+    background = {"x|Genus_species|strain 2": dna(0), "a": dna(0), "other": dna(1)}
+    found = design(tmp_path, {"a": dna(0)}, background)
+    assert found.specific
+    assert found.left_out == 2
+    with pytest.raises(evo.InputError, match="nothing is left"):
+        design(tmp_path, {"a": dna(0)}, {"Genus species": dna(0)})
+
+
+def test_where_a_twin_is_cut_short_is_no_difference(tmp_path, dna):
+    gene = dna(5, 500)
+    assert not design(tmp_path, {"a": gene}, {"twin": gene[45:-45]}).specific
+
+
+@pytest.mark.parametrize("gene", ["ACGT", "AT" * 200])
+def test_a_gene_without_primer_sites_says_so(tmp_path, dna, gene):
+    found = design(tmp_path, {"a": gene}, {"other": dna(1)})
+    assert not found.assays
+    assert "no conserved stretch" in found.problem
+
+
+def test_the_set_is_chosen_against_cross_dimers():
+    def assay(sequence):
+        harmless = Oligo("AAAAACAAAAACAAAAAC", 0, 0, 0, 0)
+        return Assay(harmless._replace(sequence=sequence), harmless, harmless, "", True, "", 1)
+
+    sticky = "GACCGTAGGCTCAGCGGTAC"
+    first, clash, clean = assay(sticky), assay(reverse(sticky)), assay("CAACAAACACAACAACAC")
+    together = assign_channels([{"a": [first, clean], "b": [clash]}], DYES)
+    assert together == {"a": (1, "FAM", clean), "b": (1, "HEX", clash)}
+    apart = assign_channels([{"a": [first], "b": [clash]}], DYES)
+    assert [channel.mix for channel in apart.values()] == [1, 2]
+
+
+def test_a_marker_without_an_assay_is_marked_and_gets_a_substitute(tmp_path, dna, trained):
+    from evo.assay.handoff import make_handoff
+    from evo.assay.options import ExportOptions
+    from evo.assay.source import Source
+
+    model = trained("single")
+    (marker,) = model.markers
+    for seed, name in enumerate([marker, "also a twin", "unique"]):
+        fasta(tmp_path / "targets" / f"{name.replace(' ', '_')}.fasta", {name: dna(seed)})
+    background = fasta(tmp_path / "all.fasta", {"x": dna(0), "y": dna(1)})
+    options = ExportOptions(targets=tmp_path / "targets", background=background)
+    source = Source(model, substitutes={marker: ["also a twin", "no file", "unique"]})
+    tables = make_handoff(source, options).tables
+    assert tables["assays"].loc[0, "assay"] == "no specific assay"
+    assert tables["assays"].loc[0, "offered_substitute"] == "unique"
+    assert tables["oligos"]["specific"].tolist() == [False] * 3
+    assert tables["order"].empty
+
+
+def test_fasta_reads_as_people_save_it(tmp_path):
+    text = "\ufeff>one two\r\nacgu--..\r\n  61 RYN acgt\r\n\r\n>empty\r\n".encode()
+    (tmp_path / "Genus_species.FA.gz").write_bytes(gzip.compress(text))
+    marker = "k__Bacteria|g__Genus|s__Genus_species"
+    (record,) = read_fasta(find_targets(tmp_path, [marker, "absent"])[marker])
+    assert (record.header, decode(record.bases)) == ("one two", "ACGTRYNACGT")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("ACGT", "not FASTA"),
+        (">p\nMKLEQ", "not protein"),
+        ("", "no sequence"),
+        (">g\n" + "A" * 20_001, "limit"),
+    ],
+    ids=["bare", "protein", "empty", "genome"],
+)
+def test_what_is_no_target_is_refused(tmp_path, dna, text, message):
+    (tmp_path / "t.fasta").write_text(text)
+    with pytest.raises(evo.InputError, match=message):
+        Designer({"t": tmp_path / "t.fasta"}, fasta(tmp_path / "all.fasta", {"x": dna(0)}))
+
+
+def test_periodontal_pathogens_against_the_oral_reference(shared_data):
+    from benchmarks.primers import BACKGROUND, FOLDER, SPECIES, nearest
+
+    files, records = find_targets(FOLDER, SPECIES), read_fasta(BACKGROUND)
+    designer = Designer(files, BACKGROUND)
+    channels = assign_channels([{k: designer.design(k, 4).assays for k in SPECIES}], DYES)
+    assays = [channel.assay for channel in channels.values()]
+    edits = [
+        nearest(name, [assay.forward.sequence, assay.reverse.sequence], records)[0]
+        for name, assay in zip(SPECIES, assays, strict=True)
+    ]
+    assert [assay.specific for assay in assays] == [True, True, False]
+    assert np.array_equal(np.greater_equal(edits, [8, 6, 2]), [True, True, False])
+    for name, assay in zip(SPECIES, assays, strict=True):
+        check_rules(assay, [decode(each.bases) for each in read_fasta(files[name])])
+    for one, other in combinations(assays, 2):
+        for pair in product(one.oligos.values(), other.oligos.values()):
+            assert primer3.calc_heterodimer(*(oligo.sequence for oligo in pair)).dg > -9000

@@ -1,0 +1,95 @@
+import io
+import subprocess
+from dataclasses import replace
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+import evo
+from evo.assay.workbook import write_workbook
+from evo.core.measurement import Measurement
+from evo.core.simulate import simulate_cohort
+
+FORMS = ("panel", "ratio", "lasso", "single", "rules", "median-distance")
+
+
+def with_gaps(cohort):
+    values = cohort.values.copy()
+    chance = np.random.default_rng(0).random(values.shape)
+    values[chance < 0.08] = np.nan
+    values[chance > 0.92] = -np.inf
+    return replace(cohort, values=values)
+
+
+def cases(sequenced, as_cq, fit, trained):
+    """Each form on each kind of value, as a model and samples that it has not seen."""
+    old, new = sequenced(0), sequenced(1, 30)
+
+    def measured(cohort, values, **how):
+        return replace(cohort, values=values, measurement=Measurement(**how))
+
+    def copies(cohort):
+        cq = as_cq(cohort)
+        return measured(cq, np.where(np.isinf(cq.values), 0, 2 ** (40 - cq.values)), kind="copies")
+
+    for form in FORMS:
+        yield trained(form), new
+        for assay in (as_cq, copies):
+            yield evo.calibrate(trained(form), assay(sequenced(2, 30)), repeats=1).model, assay(new)
+    ways = [
+        lambda c: measured(c, np.round(c.values * 300), kind="counts"),
+        lambda c: measured(c, c.values, kind="copies", reference=("m6", "m7")),
+        lambda c: measured(as_cq(c), as_cq(c).values, kind="cq", reference=("m6", "m7")),
+        lambda c: measured(c, c.values - 0.5, kind="clinical"),
+    ]
+    for way in ways:
+        for form in ("panel", "rules", "median-distance"):
+            yield fit(form, way(old)), way(new)
+    three = sequenced(0, 90, classes=3)
+    yield fit("panel", three), new
+    yield fit("lasso", three), new
+
+
+def fill(model, cohort, path):
+    book = openpyxl.load_workbook(io.BytesIO(write_workbook(model)))
+    columns = cohort.values[:, cohort.columns([*model.markers, *model.measurement.reference])]
+    if cohort.kind == "counts":
+        columns = np.column_stack([columns, np.nansum(cohort.values.clip(0), axis=1)])
+    for row, (sample, values) in enumerate(zip(cohort.samples, columns.tolist(), strict=True), 2):
+        words = ["Undetermined" if v == -np.inf else "failed" if np.isnan(v) else v for v in values]
+        for column, value in enumerate([sample, *words], 1):
+            book["Samples"].cell(row, column, None if value == "failed" and column % 2 else value)
+    book.save(path)
+
+
+@pytest.mark.system
+def test_libreoffice_gives_the_scores_of_predict(
+    tmp_path, monkeypatch, sequenced, as_cq, fit, trained
+):
+    monkeypatch.setattr("evo.assay.workbook.ROWS", 31)
+    expected = {}
+    for number, (model, cohort) in enumerate(cases(sequenced, as_cq, fit, trained)):
+        cohort = with_gaps(cohort).without_labels()
+        fill(model, cohort, tmp_path / f"{number}.xlsx")
+        expected[f"{number}.xlsx"] = evo.predict(model, cohort)
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    command = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", "done"]
+    subprocess.run([*command, *expected], cwd=tmp_path, check=True, capture_output=True)
+    for name, scores in expected.items():
+        sheet = pd.read_excel(tmp_path / "done" / name).dropna(how="all")
+        sheet = sheet[scores.columns].astype(scores.dtypes)
+        pd.testing.assert_frame_equal(sheet, scores, rtol=1e-9, atol=1e-9, obj=name)
+
+
+def test_names_stay_text(fit):
+    cohort = simulate_cohort(np.random.default_rng(0), markers=3, classes=3)
+    names = ("=1+1", 'a"&§b', "{=SUM(1)}")
+    model = fit("lasso", replace(cohort, markers=names, classes=("=2+2", "+b", "c")))
+    book = openpyxl.load_workbook(io.BytesIO(write_workbook(model)))
+    assert tuple(cell.value for cell in book["Samples"][1][1:4]) == names
+    formulas = [c.value for s in book for row in s["1:12"] for c in row if c.data_type == "f"]
+    assert formulas
+    assert not any(text in formula for formula in formulas for text in (*names, "2+2)"))
+    assert all(cell.data_type != "f" for row in book["Model"] for cell in row)
