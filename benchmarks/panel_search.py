@@ -89,7 +89,7 @@ def main():
         signal = estimate_signal(form.features, cohort.labels, cohort.groups, SETTINGS.shrinkage)
         z = form.features.astype(float)
         matrix = z.T @ z / len(z)
-        matrix += signal.ridge * matrix**POWER
+        matrix += np.sqrt(np.outer(signal.ridge, signal.ridge)) * matrix**POWER
         np.fill_diagonal(matrix, JITTER + signal.ridge)
         optimum, _ = brute_force(matrix, signal.covariances[0])
         pool, found, whole, until = find_candidates(cohort, OPTIONS), [], [], []

@@ -19,7 +19,7 @@ CLIMBS = 4  # of a generation's best children, besides the best of each size
 def make_landscape(
     features: Singles,
     signal: Floats,
-    ridge: float,
+    ridge: Floats,
     costs: Floats,
     max_cost: float = np.inf,
     required: Panel = (),
@@ -34,7 +34,7 @@ def make_landscape(
     capacity = min(markers, max(128, ROW_CACHE_BYTES // (4 * markers)))
     return Landscape(
         features=np.ascontiguousarray(features),
-        ridge=float(ridge),
+        ridge_roots=np.sqrt(ridge),
         sides=np.ascontiguousarray(signal if balance is None else np.vstack([signal, balance])),
         balanced=balance is not None,
         fixed=np.empty(0) if fixed is None else fixed,

@@ -25,7 +25,7 @@ class Landscape(NamedTuple):
     """One training fold, as the kernels read it."""
 
     features: Singles  # samples × markers
-    ridge: float
+    ridge_roots: Floats  # the square root of each marker's ridge
     sides: Floats  # a row of c per target; if `balanced`, then a row that w must be orthogonal to
     balanced: bool
     fixed: Floats  # empty, or each marker's weight up to a common factor
@@ -52,9 +52,11 @@ def _gram(land: Landscape, panel: Ints) -> Floats:
             for j in range(i):
                 gram[i, j] += values[i] * values[j]
     for i in range(size):
-        gram[i, i] = JITTER + land.ridge
+        root = land.ridge_roots[panel[i]]
+        gram[i, i] = JITTER + root**2
         for j in range(i):
-            gram[i, j] = gram[j, i] = _with_ridge(gram[i, j] / len(land.features), land.ridge)
+            ridge = root * land.ridge_roots[panel[j]]
+            gram[i, j] = gram[j, i] = _with_ridge(gram[i, j] / len(land.features), ridge)
     return gram
 
 
@@ -137,7 +139,8 @@ def _fetch_rows(land: Landscape, panel: Ints) -> None:
                 for other in range(len(row)):
                     row[other] += factor * values[other]
             for other in range(len(row)):
-                row[other] = _with_ridge(row[other], land.ridge)
+                ridge = land.ridge_roots[marker] * land.ridge_roots[other]
+                row[other] = _with_ridge(row[other], ridge)
 
 
 @kernel
@@ -153,7 +156,7 @@ def _scan_fitted(land: Landscape, panel: Ints, merits: Floats) -> None:
     # For every candidate: its regression on the panel, and what that leaves of its variance and c.
     loadings, variance, left = (
         np.zeros((size + 1, markers)),
-        np.full(markers, JITTER + land.ridge),
+        JITTER + land.ridge_roots**2,
         land.sides.copy(),
     )
     for i in range(size):
@@ -197,7 +200,8 @@ def _scan_fixed(land: Landscape, panel: Ints, merits: Floats) -> None:
         signal, noise = _fixed_terms(land, kept)
         for marker in range(len(overlap)):
             w = land.fixed[marker]
-            spread = noise + w * (2 * overlap[marker] + w * (JITTER + land.ridge)) + 1e-300
+            variance = JITTER + land.ridge_roots[marker] ** 2
+            spread = noise + w * (2 * overlap[marker] + w * variance) + 1e-300
             merits[i, marker] = max(signal + w * land.sides[0, marker], 0.0) ** 2 / spread
 
 

@@ -19,6 +19,9 @@ from evo.core.types import Floats, Frozen, Ints, Singles
 STRENGTHS = np.array([0.0, 0.05, 0.15, 0.4, 1.0, 3.0])
 POWERS = np.array([1.0, 1.5, 2.0])
 SWEEPS = 3
+FACTORS = 3  # leading components, whose correlations are well estimated even in a small cohort
+LEAST_OWN_SHARE = 0.15
+LABEL_SAMPLES = 1500  # the cohort size at which the labels count as much as the reference model
 
 
 class Shrinkage(Frozen):
@@ -31,10 +34,10 @@ class Shrinkage(Frozen):
 
 
 class Signal(NamedTuple):
-    """Believed covariances of shape (targets, markers), and the ridge to use with them."""
+    """Believed covariances of shape (targets, markers), and each marker's ridge."""
 
     covariances: Floats
-    ridge: float
+    ridge: Floats
 
 
 def class_targets(labels: Ints) -> Floats:
@@ -50,13 +53,25 @@ def estimate_signal(features: Singles, labels: Ints, groups: Ints, shrinkage: Sh
     prior = _informative_share(features) + 1e-3
     variances, components = _principal_components(features, prior / prior.sum())
     loadings = components.T @ features
+    trust = len(labels) / (len(labels) + LABEL_SAMPLES)
+    reference = (prior, variances, components, loadings, shrinkage)
     fits = [
-        _reference_fit(features, target, prior, variances, components, loadings, shrinkage)
+        trust * target + (1 - trust) * _reference_fit(features, target, *reference)
         for target in class_targets(labels).T
     ]
     covariances = np.array(fits, dtype=np.float32) @ features / len(features)
     ridge = shrinkage.ridge + shrinkage.ridge_samples / len(features)
-    return Signal(covariances.astype(np.float64), ridge)
+    return Signal(covariances.astype(np.float64), ridge * _own_share(loadings, len(features)))
+
+
+def _own_share(loadings: Singles, samples: int) -> Floats:
+    """The share of each marker's variance outside the leading components.
+
+    Only that share is penalised, which leaves a panel free to cancel noise that markers have in
+    common, as a reference gene does.
+    """
+    leading = loadings[::-1][: min(FACTORS, loadings.shape[1] // 4)].astype(np.float64)
+    return np.asarray(np.maximum(1 - (leading**2).sum(axis=0) / samples, LEAST_OWN_SHARE))
 
 
 def _one_row_per_subject(features: Singles, labels: Ints, groups: Ints) -> tuple[Singles, Ints]:

@@ -20,13 +20,18 @@ from evo.engine.search import Search
 from evo.fitness.panel import PanelFitness, make_landscape
 from evo.fitness.signal import Shrinkage, Signal, estimate_signal
 from evo.methods import forms
-from evo.methods.constraints import Candidates, check_constraints, find_candidates
+from evo.methods.constraints import (
+    Candidates,
+    check_constraints,
+    find_candidates,
+    require_two_classes,
+)
 from evo.methods.front import describe_search, objectives_of, pick
 from evo.methods.method import Fit
 from evo.methods.offers import Choice, Choices, Rule, fit_rules, offered_rules, offered_sizes
 from evo.operators.panel import Panel, PanelSpace
 
-VERSION = 2
+VERSION = 3
 
 
 class PanelSettings(Frozen):
@@ -67,11 +72,8 @@ class Evolved:
     def check(self, cohort: Cohort, options: FitOptions) -> None:
         panel_settings(options)
         check_constraints(cohort, options)
-        if len(cohort.classes) > 2 and not self.many_classes:
-            raise InputError(
-                f"{self.name} tells two classes apart, and there are {len(cohort.classes)}. "
-                "Name two with --positive and --negative."
-            )
+        if not self.many_classes:
+            require_two_classes(self.name, cohort)
         if self.form is forms.log_ratio:
             _check_ratio(cohort, options)
 

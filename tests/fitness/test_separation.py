@@ -14,7 +14,7 @@ from evo.methods.constraints import Candidates
 from evo.methods.evolved import evolve_panels
 from evo.methods.forms import Form
 
-RIDGE = 0.5
+RIDGE = np.linspace(0.2, 1, 18)
 
 
 def problem(seed, markers=12, targets=1):
@@ -30,8 +30,8 @@ def reference_merit(features, signal, panel, balance=None, fixed=None):
     """Least squares within the space that the weights may take."""
     panel = list(panel)
     matrix = features[:, panel].T.astype(float) @ features[:, panel] / len(features)
-    matrix += RIDGE * matrix**POWER
-    np.fill_diagonal(matrix, JITTER + RIDGE)
+    matrix += np.sqrt(np.outer(RIDGE[panel], RIDGE[panel])) * matrix**POWER
+    np.fill_diagonal(matrix, JITTER + RIDGE[panel])
     basis = np.eye(len(panel))
     if balance is not None:
         basis = null_space(balance[None, panel])
@@ -48,7 +48,7 @@ def reference_merit(features, signal, panel, balance=None, fixed=None):
 def test_a_scan_equals_solving_every_neighbour_afresh(seed, limit, targets):
     features, signal, vector = problem(seed, targets=targets)
     limits = {limit: vector} if limit else {}
-    land = make_landscape(features, signal, RIDGE, np.ones(12), **limits)
+    land = make_landscape(features, signal, RIDGE[:12], np.ones(12), **limits)
     panel = [1, 4, 7]
     weights, merits = best_weights(land, np.array(panel))
     assert_allclose(merits.sum(), reference_merit(features, signal, panel, **limits), atol=1e-6)
@@ -62,8 +62,8 @@ def test_a_scan_equals_solving_every_neighbour_afresh(seed, limit, targets):
 
 def test_a_row_cache_too_small_for_all_markers_changes_nothing():
     features, signal, _ = problem(0)
-    roomy = make_landscape(features, signal, RIDGE, np.ones(12))
-    tight = make_landscape(features, signal, RIDGE, np.ones(12))
+    roomy = make_landscape(features, signal, RIDGE[:12], np.ones(12))
+    tight = make_landscape(features, signal, RIDGE[:12], np.ones(12))
     tight = tight._replace(rows=tight.rows[:4].copy())
     for panel in map(np.array, list(combinations(range(12), 3))[::17]):
         assert_allclose(scan(tight, panel), scan(roomy, panel))

@@ -32,4 +32,4 @@ def test_copies_of_a_subjects_sample_are_not_fresh_evidence():
     once = estimate_signal(features, cohort.labels, cohort.groups, SHRINKAGE)
     twice = estimate_signal(features[rows], cohort.labels[rows], rows, SHRINKAGE)
     assert_allclose(twice.covariances, once.covariances, atol=1e-3)
-    assert twice.ridge == once.ridge
+    assert_allclose(twice.ridge, once.ridge, atol=1e-3)
