@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import IO, cast
@@ -26,6 +26,7 @@ class Source:
 
     path: Path
     member: str | None = None
+    content: bytes | None = field(default=None, repr=False)  # of a member, if already read
 
     def __str__(self) -> str:
         return f"{self.path} ({self.member})" if self.member else str(self.path)
@@ -33,6 +34,9 @@ class Source:
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """The expanded bytes; damage found while reading them becomes an `InputError`."""
+        if self.content is not None:
+            yield io.BytesIO(self.content)
+            return
         try:
             with self.path.open("rb") as file:
                 stream = self._gunzipped(file)
@@ -81,6 +85,13 @@ class Source:
         _check_expansion(str(self), expanded, self.path.stat().st_size)
         return {entry.filename: entry.file_size for entry in entries if not entry.is_dir()}
 
+    def data_members(self) -> list["Source"]:
+        """The data files of a zip file. Small ones are read now, to open the archive only once."""
+        sizes = {name: size for name, size in sorted(self.members.items()) if is_data(name)}
+        with self.open() as file, zipfile.ZipFile(file) as archive:
+            small = {name: archive.read(name) for name, size in sizes.items() if size < 2**21}
+        return [Source(self.path, name, small.get(name)) for name in sizes]
+
     def checksum(self, algorithm: str = "sha256") -> str:
         """The digest of the file as it is on disk, or of the member."""
         with self.open() if self.member else self.path.open("rb") as file:
@@ -126,7 +137,7 @@ def find_files(paths: Iterable[str | Path], but: Path | None = None) -> list[Pat
         found = [path]
         if path.is_dir():
             inside = (each for each in sorted(path.iterdir()) if each.is_file())
-            found = [each for each in inside if is_data(each.name) and each.resolve() != sheet]
+            found = [each for each in inside if is_data(each.name)]
             if not found:
                 raise InputError(f"{path}: the folder holds no data files. Check the path.")
         elif not path.exists():
@@ -135,6 +146,8 @@ def find_files(paths: Iterable[str | Path], but: Path | None = None) -> list[Pat
             raise InputError(f"{path}: not a regular file. Save the data to a file first.")
         files |= {each.resolve(): each for each in found}
         limits.check(str(path), len(files), limits.FILES, "files")
+    if sheet and len(files) > 1:
+        files.pop(sheet, None)  # a wildcard caught the sample sheet too
     if not files:
         raise InputError("no data was given. Name a file or a folder.")
     return list(files.values())

@@ -13,7 +13,7 @@ from evo.readers import headers
 from evo.readers.biom import is_biom, read_biom
 from evo.readers.cells import number
 from evo.readers.dataset import Dataset, Request
-from evo.readers.files import Source, damaged, is_data
+from evo.readers.files import Source, damaged
 from evo.readers.grids import Grid, is_workbook, open_grids
 from evo.readers.leaks import check_unique
 from evo.readers.long import read_long
@@ -82,7 +82,7 @@ def _unpacked(path: Path) -> Iterator[Source]:
     if not source.members or is_workbook(source) or rdml_document(source):
         yield source
         return
-    members = [Source(path, name) for name in sorted(source.members) if is_data(name)]
+    members = source.data_members()
     if not members:
         raise InputError(
             f"{path}: the archive holds no data files. Check that it is the right one."

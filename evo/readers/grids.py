@@ -29,6 +29,7 @@ class Packed(Row):
     """A long row whose middle, most likely all numbers, is left as one cell to parse in bulk."""
 
 
+_FILLED_CELL = re.compile(rb'c r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _HEAD_ROWS, _HEAD_CELLS = 2_000, 60_000
 
@@ -152,16 +153,20 @@ class TextGrid(Grid):
 
     def _lines(self, file: io.TextIOWrapper) -> Iterator[str]:
         line = file.readline(limits.LINE_BYTES + 1).removeprefix("\ufeff")
+        blank = 0
         while line:
+            if len(line) <= 2:
+                blank += 1
+                limits.check(self.name, blank, limits.ROWS, "blank rows")
             limits.check(self.name, len(line), limits.LINE_BYTES, "bytes in a line")
-            self.ends_cleanly = line.endswith(("\n", "\r"))
+            self.ends_cleanly = line.endswith("\n")
             yield line
             line = file.readline(limits.LINE_BYTES + 1)
 
     def rows(self) -> Iterator[Row]:
         """Every row from the first, blank ones too."""
         with self._source.open() as file:
-            lines = self._lines(io.TextIOWrapper(file, self._encoding, newline=""))
+            lines = self._lines(io.TextIOWrapper(file, self._encoding))
             reader = self._packed(lines) if self.edges else _reader(lines, self.delimiter)
             try:
                 yield from reader
@@ -174,7 +179,7 @@ class TextGrid(Grid):
         assert self.edges
         (start, stop), width, mark = self.edges, len(self.header), self.delimiter
         for line in lines:
-            *lead, rest = line.rstrip("\r\n").split(mark, start)
+            *lead, rest = line.removesuffix("\n").split(mark, start)
             middle, *tail = rest.rsplit(mark, width - stop)
             edges = [*lead, *tail]
             whole = middle.count(mark) == stop - start - 1 and len(edges) == width - stop + start
@@ -296,10 +301,13 @@ def _check_extent(source: Source) -> None:
     for name in (name for name in source.members if re.fullmatch(r"xl/worksheets/[^/]+", name)):
         limits.check(str(source), source.members[name], limits.XML_BYTES, "bytes of XML")
         xml = Source(source.path, name).read(limits.XML_BYTES)
-        filled = re.findall(rb'c r="([A-Z]+)(\d+)"[^>]*(?<!/)>', xml)
-        letters = max({each for each, _ in filled}, key=lambda each: (len(each), each), default=b"")
-        columns = sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1]))
-        rows = max((int(each) for _, each in filled), default=0)
+        letters, rows = {b""}, 0
+        for start in range(0, len(xml), 2**22):
+            filled = _FILLED_CELL.findall(xml, start, start + 2**22 + 200)
+            letters |= {each for each, _ in filled}
+            rows = max([rows, *map(int, {each for _, each in filled})])
+        last = max(letters, key=lambda each: (len(each), each))
+        columns = sum((letter - 64) * 26**place for place, letter in enumerate(last[::-1]))
         limits.check(str(source), rows * columns, limits.WORKBOOK_CELLS, "cells in a sheet")
 
 

@@ -40,6 +40,12 @@ class Coded(NamedTuple):
         """The rows whose level is marked in `wanted`."""
         return np.array(wanted, dtype=bool)[self.codes]
 
+    def caseless(self) -> "Coded":
+        """With cells that differ only in case taken as their first spelling."""
+        first: dict[str, str] = {}
+        merged = encode([first.setdefault(level.casefold(), level) for level in self.levels])
+        return Coded(merged.codes[self.codes], merged.levels)
+
     def take(self, rows: Bools) -> "Coded":
         """These rows alone, with only the levels that they use."""
         used, codes = np.unique(self.codes[rows], return_inverse=True)
@@ -245,6 +251,7 @@ def read_long(grid: Grid, request: Request) -> Dataset | None:
     notes = list(grid.notes)
     if (request.options.kind or kind) == "cq":
         values[placeholder_cq(values)] = NOT_DETECTED
+        markers = markers.caseless()
         matrix, more = combine_wells(grid.name, samples, markers, values)
         notes += more
     else:

@@ -224,7 +224,10 @@ def combine(name: str, format: str, wells: list[Well]) -> Dataset:
         )
     if failed := [f"{well.plate} {well.well}" for well in wells if well.status == "failed"]:
         notes.append(f"{len(failed)} wells failed or were omitted: {listing(failed)}.")
-    samples, targets = encode([w.sample for w in wells]), encode([w.target for w in wells])
+    samples, targets = (
+        encode([w.sample for w in wells]),
+        encode([w.target for w in wells]).caseless(),
+    )
     values, more = combine_wells(name, samples, targets, np.array([well.cq for well in wells]))
     dataset = Dataset(
         name, format, samples.levels, targets.levels, values, "cq", notes=notes + more

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import pairwise
-from math import isinf, isnan, nan
+from math import nan
 
 import numpy as np
 
@@ -36,6 +36,15 @@ class Table:
         words = self.words.get(column, {})
         values = self.numbers[:, column].tolist()
         return [words.get(row) or as_cell(value) for row, value in enumerate(values)]
+
+    def into_matrix(self, columns: list[int]) -> Floats:
+        """These columns, moved to the front of the table's own memory, which spends the table."""
+        wanted, shape = np.array(columns, dtype=np.int64), (len(self.numbers), len(columns))
+        matrix = self.numbers.reshape(-1)[: shape[0] * shape[1]].reshape(shape)
+        step = max(1, 2**15 // self.numbers.shape[1])
+        for row in range(0, shape[0], step):
+            matrix[row : row + step] = self.numbers[row : row + step].take(wanted, axis=1)
+        return matrix
 
     def transposed(self, names: int, keep: list[int]) -> "Table":
         """The columns `keep` as rows, under the header that column `names` holds."""
@@ -85,6 +94,7 @@ def _fill_from_rows(table: Table, grid: Grid) -> None:
     numbers = np.empty((16, width))
     for row, (line, cells) in enumerate(grid.body()):
         if row == len(numbers):
+            limits.check(grid.name, row, limits.ROWS, "rows")
             limits.check(grid.name, row * width, limits.CELLS, "cells")
             numbers.resize((row + row // 8, width), refcheck=False)
         table.places.append(f"row {line}")
@@ -129,35 +139,38 @@ def _pack(grid: Grid, kept: set[int]) -> tuple[int, int]:
 
 
 def _parse_packed(text: str, grid: Grid, out: Floats, gaps: dict[str, float]) -> bool:
-    """Parse cells as the rows of one Arrow column: as exact as float(), and far faster."""
+    """Parse a run of cells in place with Arrow: as exact as float(), and far faster."""
     import pyarrow as pa
-    from pyarrow import csv
 
-    infinite = 0
-    for gap in [gap for gap, value in gaps.items() if isinf(value) and "inf" not in gap]:
-        infinite += text.count(gap)
-        text = text.replace(gap, str(gaps[gap]))
-    convert = csv.ConvertOptions(
-        column_types={"cells": pa.float64()},
-        null_values=[gap for gap, value in gaps.items() if isnan(value)],
-        decimal_point=grid.decimal,
-    )
+    if grid.decimal == ",":
+        if "." in text:
+            return False
+        text = text.replace(",", ".")
+    raw = np.frombuffer(f"{text}{grid.delimiter}".encode(), np.uint8)
+    ends = np.flatnonzero(raw == ord(grid.delimiter))
+    starts = np.concatenate([[0], ends[:-1] + 1])
+    lengths, first = ends - starts, raw[starts]
+    # Zeros and gaps, which fill most large tables, need no parsing.
+    todo = (lengths != 1) | (first != ord("0"))
+    out[:] = 0
+    for word, value in gaps.items():
+        cells = np.flatnonzero(lengths == len(word.encode()))
+        for at, byte in enumerate(word.encode()):
+            cells = cells[raw[starts[cells] + at] == byte]
+        out[cells], todo[cells] = value, False
+    cells = np.flatnonzero(todo)
+    # Every other string is a cell; what lies between two of them is marked null.
+    offsets = np.full(2 * len(cells) + 1, len(raw), np.int32)
+    offsets[:-1:2], offsets[1::2] = starts[cells], ends[cells]
+    valid = np.full(len(cells) // 4 + 1, 0b01010101, np.uint8)
+    buffers = [pa.py_buffer(each) for each in (valid, offsets, raw)]
     try:
-        column = csv.read_csv(
-            pa.py_buffer(f"{text}\n".encode().replace(grid.delimiter.encode(), b"\n")),
-            csv.ReadOptions(column_names=["cells"], use_threads=False, block_size=2**26),
-            csv.ParseOptions(delimiter=grid.delimiter, quote_char=False, ignore_empty_lines=False),
-            convert,
-        )[0].chunk(0)
+        parsed = pa.Array.from_buffers(pa.string(), 2 * len(cells), buffers).cast(pa.float64())
     except pa.ArrowInvalid:
         return False
-    valid, values = column.buffers()  # to_numpy would import pandas
-    out[:] = np.frombuffer(values, np.float64, len(out))
-    if column.null_count:
-        out[
-            np.unpackbits(np.frombuffer(valid, np.uint8), count=len(out), bitorder="little") == 0
-        ] = nan
-    return bool(np.isinf(out).sum() == infinite)
+    values = np.frombuffer(parsed.buffers()[1], np.float64, 2 * len(cells))[::2]
+    out[cells] = values
+    return not np.isinf(values).any()
 
 
 def parse_plain(cells: Row, decimal: str, out: Floats, gaps: dict[str, float]) -> bool:
@@ -181,7 +194,7 @@ def _fill_from_frame(table: Table, grid: FrameGrid) -> None:
     table.numbers = np.empty(frame.shape)
     table.numbers[:, numeric] = frame.iloc[:, numeric].to_numpy(np.float64, na_value=nan)
     table.places = [f"row {row + 1}" for row in range(len(frame))]
-    infinite = np.isposinf(table.numbers).any(axis=0) & numeric
+    infinite = np.isposinf(table.numbers).any(axis=0) & np.array(numeric)
     for column, is_numeric in enumerate(numeric):
         if is_numeric and column not in table.text and not infinite[column]:
             continue

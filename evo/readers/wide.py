@@ -39,14 +39,15 @@ def read_wide(grid: Grid, request: Request) -> Dataset:
     sample = _sample_column(table, request)
     markers, others = _sort_columns(table, sample, request, has_role, notes)
     count = len(table.numbers)
+    columns = {table.header[column]: table.cells(column) for column in others}
     dataset = Dataset(
         name=grid.name,
         format=grid.format,
         samples=[f"row{n + 1}" for n in range(count)] if sample is None else table.cells(sample),
         markers=[table.header[column] for column in markers],
-        values=table.numbers.take(markers, axis=1),
+        values=table.into_matrix(markers),
         kind="cq" if table.says_no_cq else None,
-        columns={table.header[column]: table.cells(column) for column in others},
+        columns=columns,
         notes=notes,
         open_gaps=True,
         numbered=sample is None,
@@ -161,7 +162,7 @@ def _sort_columns(
     notes: list[str],
 ) -> tuple[list[int], list[int]]:
     """The columns that are markers, and the other columns worth keeping."""
-    measured = (~np.isnan(table.numbers)).sum(axis=0)
+    measured = ~np.isnan(np.fmax.reduce(table.numbers))
     options = request.options
     codes = {at for at in _code_columns(table) if table.header[at] not in request.markers}
     markers, others = [], []
@@ -182,7 +183,8 @@ def _sort_columns(
             aside["look like ids"].append(name)
             others.append(column)
         elif (
-            name not in request.markers
+            words
+            and name not in request.markers
             and len(words) > 3 * np.isfinite(table.numbers[:, column]).sum()
         ):
             aside["hold text"].append(name)
@@ -203,7 +205,7 @@ def _sort_columns(
 def _code_columns(table: Table) -> set[int]:
     """Columns of whole numbers that number things rather than measure them."""
     numbers = table.numbers
-    top = numbers[:24]
+    top = np.where(np.isinf(numbers[:24]), np.nan, numbers[:24])
     whole = ((top == np.floor(top)) | np.isnan(top)).all(axis=0)
     ordered = np.sort(top, axis=0)
     # Codes have no long run of one value, and if they are small or in order, few gaps.

@@ -135,6 +135,26 @@ def test_a_profile_with_other_names_is_refused_rather_than_read_as_zeros(shares)
         scores(frame.set_axis([f"ASV{n}" for n in range(len(TAXA))], axis=1), model)
 
 
+def test_a_taxon_is_not_taken_as_zero_under_another_naming(shares):
+    frame, model, _ = shares
+    plain = frame.rename(columns=lambda name: name[23:] + "2" * (name == model.markers[0]))
+    with pytest.raises(InputError, match="another way"):
+        scores(plain, model)
+
+
+def test_joined_profilers_keep_the_one_that_each_marker_came_from(shares, save):
+    frame, model, _ = shares
+    taxon = model.markers[0]
+    model = model.model_copy(update={"markers": (taxon, "Candida albicans", "Candida auris")})
+    metaphlan = save(profile(frame[frame[taxon] == 0].iloc[0]), "x_profile.txt", "\t")
+    header = ["name", "taxonomy_id", "taxonomy_lvl", "new_est_reads", "fraction_total_reads"]
+    rows = [[taxon[23:].replace("_", " "), 1, "S", 3, 0.75], ["Candida albicans", 2, "S", 1, 0.25]]
+    cohort = read_for_model([metaphlan, save([header, *rows], "x.bracken", "\t")], model)
+    assert_allclose(cohort.values[0, cohort.columns(model.markers)], [0, 25, 0])
+    with pytest.raises(InputError, match="Candida"):
+        read_for_model(metaphlan, model)
+
+
 def test_logarithms_are_not_taken_for_amounts(proteins):
     frame, model, _ = proteins
     with pytest.raises(InputError, match="lower than in training"):

@@ -78,7 +78,7 @@ def test_olink_drops_controls_and_reports_qc(save):
 PLATE = [
     ["Well", "Omit", "Sample Name", "Target Name", "Task", "CT", "Quantity"],
     ["A01", "false", "both", "T", "UNKNOWN", 20, 999],
-    ["A02", "false", "both", "T", "UNKNOWN", 21, 999],
+    ["A02", "false", "both", "t", "UNKNOWN", 21, 999],
     ["A03", "true", "both", "T", "UNKNOWN", 35, ""],
     ["A04", "false", "none", "T", "UNKNOWN", "Undetermined", ""],
     ["A05", "false", "one", "T", "UNKNOWN", "Undetermined", ""],

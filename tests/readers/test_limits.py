@@ -28,6 +28,7 @@ def zipped(members):
         ("ARCHIVE_BYTES", zipped({"table.csv": TABLE})),
         ("XML_BYTES", zipped({"rdml_data.xml": f"<rdml>{' ' * 9000}</rdml>"})),
         ("LINE_BYTES", "a," * 9000),
+        ("ROWS", TABLE + "\n" * 9000),
         ("COLUMNS", "a," * 9000),
         ("CELLS", TABLE + TABLE[11:].replace("s", "t") * 2),
     ],

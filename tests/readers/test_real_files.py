@@ -107,7 +107,7 @@ def test_long_olink_gives_the_npx_of_the_assay_most_often_above_its_lod(files):
 
 def test_wide_olink_joins_its_sample_sheet(files):
     (path,), (sheet,) = files("olink/*.xlsx"), files("olink/*meta.csv")
-    table = pd.read_excel(path, header=3, index_col=0).iloc[:, :184]
+    table = pd.read_excel(path, header=3, index_col=0, engine="openpyxl").iloc[:, :184]
     assert_same(read(path), table[table.index.str.fullmatch(r"[AB]\d+", na=False)])
     cohort = read_cohort(path, metadata=sheet, label="Treatment", positive="Treated")
     assert (len(cohort), len(set(cohort.subjects))) == (156, 52)
@@ -125,7 +125,9 @@ def test_qpcr_exports_give_the_mean_cq_of_each_sample(files):
             lines = path.read_text().split("[Results]\n")[1].split("\n[")[0].splitlines()
             rows = [line.split("\t")[:15] for line in lines]
         else:
-            rows = pd.read_excel(path, "Results", header=None).to_numpy().tolist()
+            rows = (
+                pd.read_excel(path, "Results", header=None, engine="openpyxl").to_numpy().tolist()
+            )
         start = next(at for at, row in enumerate(rows) if row[0] == "Well")
         names = [str(name).replace(" Name", "").replace("CT", "Cq") for name in rows[start]]
         table = pd.DataFrame(rows[start + 1 :], columns=names)
