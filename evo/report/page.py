@@ -10,8 +10,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
-from evo.report.blocks import Section
-from evo.report.svg import render_plot
+from evo.report.blocks import Plot, Section
 
 
 def render_page(title: str, subtitle: str, sections: Sequence[Section]) -> str:
@@ -21,8 +20,14 @@ def render_page(title: str, subtitle: str, sections: Sequence[Section]) -> str:
         title=title,
         subtitle=subtitle,
         sections=sections,
-        svg=lambda plot: Markup(render_plot(plot, next(numbers))),
+        svg=lambda plot: _svg(plot, next(numbers)),
     )
+
+
+def _svg(plot: Plot, number: int) -> Markup:
+    from evo.report.svg import render_plot  # matplotlib is slow to import, and some pages need none
+
+    return Markup(render_plot(plot, number))
 
 
 def cell(value: Any) -> str:
