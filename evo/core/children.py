@@ -1,3 +1,9 @@
-"""The child processes that outlive a call, so that the CPU meter can count them while they run."""
+"""What child processes have in common."""
 
-RUNNING: set[int] = set()  # process ids; whoever starts one adds it, and removes it once reaped
+ONE_THREAD = {
+    f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR")
+} | {"VECLIB_MAXIMUM_THREADS": "1"}
+
+# The ids of those that outlive a call, so that the CPU meter can count them while they run. Whoever
+# starts one adds it, and removes it once reaped.
+RUNNING: set[int] = set()

@@ -81,8 +81,9 @@ def _box(axes: Axes, step: Step, at: tuple[float, float], last: bool, across: in
     ]
     lines = [line for each in shown for line in wrap(each, 25, max_lines=1, placeholder="…")][:5]
     x, top = at[0] + 0.5, at[1] + 0.065 * len(lines)
-    title = step.name.replace("_", " ")[:21]
-    axes.text(x, top, title, ha="center", va="center", color=INK, size=8 * shrink, weight="bold")
+    title = step.name.replace("_", " ")[:30]
+    size = 8 * shrink * min(1.0, 17 / len(title))
+    axes.text(x, top, title, ha="center", va="center", color=INK, size=size, weight="bold")
     for number, line in enumerate(lines, start=1):
         place = x, top - 0.02 - 0.13 * number
         axes.text(*place, line, ha="center", va="center", color=MUTED, size=6.5 * shrink)

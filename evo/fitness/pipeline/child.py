@@ -22,7 +22,7 @@ from typing import Any, NamedTuple
 import cloudpickle
 import psutil
 
-from evo.core.children import RUNNING
+from evo.core.children import ONE_THREAD, RUNNING
 from evo.fitness.outcome import Failure
 from evo.fitness.pipeline.folds import Ground, Rival, Trial
 from evo.models.recipe import Recipe
@@ -30,9 +30,6 @@ from evo.models.recipe import Recipe
 KILLS = ("timeout", "memory", "crash")
 UNSTARTED = Failure("unstarted")
 POLL = 0.02  # seconds between looks at the child's memory
-_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "BLIS")} | {
-    "VECLIB_MAXIMUM_THREADS": "1"
-}
 
 
 class Job(NamedTuple):
@@ -56,7 +53,7 @@ class Child:
             [sys.executable, "-P", "-m", "evo.fitness.pipeline.serve"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
         )
         RUNNING.add(self.process.pid)
         self._meter = psutil.Process(self.process.pid)
@@ -75,7 +72,7 @@ class Child:
                 return UNSTARTED
         if problem := self._loaded.exception() or self._loaded.result():
             raise RuntimeError(f"the process that evaluates pipelines cannot start: {problem}")
-        outcome = self._watch(self._call("run", job.recipe, job.rivals, job.seconds), job)
+        outcome = self._watch(job)
         if isinstance(outcome, Failure) and outcome.reason in KILLS:
             self.close()
         return outcome
@@ -91,16 +88,16 @@ class Child:
         self._calls.put(None)
         self._relay.join(1.0)
 
-    def _watch(self, answer: Future[Any], job: Job) -> Trial | Failure:
-        started = time.monotonic()
+    def _watch(self, job: Job) -> Trial | Failure:
+        started, size = time.monotonic(), self._megabytes()
+        answer = self._call("run", job.recipe, job.rivals, job.seconds)
         while not wait([answer], POLL).done:
             if time.monotonic() - started > job.seconds:
                 return Failure("timeout", f"still running after {job.seconds:.3g} s")
             if time.time() > job.end_by:
                 return Failure("timeout", "still running when the search's time was up")
-            with suppress(psutil.Error):
-                if self._meter.memory_info().rss > job.megabytes * 2**20:
-                    return Failure("memory", f"its process grew past {job.megabytes:.0f} MB")
+            if self._megabytes() - size > job.megabytes:
+                return Failure("memory", f"it took more than {job.megabytes:.0f} MB")
         if answer.exception():
             with suppress(subprocess.TimeoutExpired):
                 self.process.wait(5)
@@ -109,6 +106,12 @@ class Child:
             return Failure("crash", f"its process ended with {cause}")
         outcome: Trial | Failure = answer.result()
         return outcome
+
+    def _megabytes(self) -> float:
+        try:
+            return self._meter.memory_info().rss / 2**20
+        except psutil.Error:  # it has just died, which the pipe will tell
+            return 0.0
 
     def _call(self, *message: Any) -> Future[Any]:
         answer: Future[Any] = Future()

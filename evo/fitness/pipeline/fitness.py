@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from pydantic import Field, PositiveFloat
+from pydantic import PositiveFloat
 
 from evo.core.task_context import parallel_map
 from evo.core.types import Floats, Frozen, Ints
@@ -23,7 +23,7 @@ class Limits(Frozen):
     """The `[limits]` table: what one candidate may use, over all its folds, before it is killed."""
 
     seconds: PositiveFloat | None = None  # None: a minute more than 50 times its estimated cost
-    megabytes: float | None = Field(default=None, ge=300)  # None: 2,048 more than 16 tables
+    megabytes: PositiveFloat | None = None  # None: 2,048 more than 16 tables
 
 
 class Finished(NamedTuple):

@@ -8,7 +8,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import RandomForestClassifier
 
 from evo.core.types import Floats, Ints
-from evo.fitness.forest import bin_markers, grow_forest
 from evo.models.trees import sum_leaves
 
 MOST_TREES = 100  # enough to rank candidates; the final forest has all that it asks for
@@ -41,6 +40,8 @@ class QuickForest(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
 
     def fit(self, X: Floats, y: Ints) -> Self:
+        from evo.fitness.forest import bin_markers, grow_forest  # numba is slow to import
+
         width, stated = X.shape[1], self.max_features
         named = {"sqrt": width**0.5, "log2": np.log2(width), None: width}
         tried = stated * width if isinstance(stated, float) else named.get(stated, stated)

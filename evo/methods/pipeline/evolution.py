@@ -72,6 +72,7 @@ class Evolution:
         self.search = Search(space, fitness, budget.model_copy(update=first), rng)
         self.fitted: dict[Recipe, Any] = {}
         self.refined: list[Recipe] = []
+        self._too_slow: set[Recipe] = set()  # to fit in the time that is left
         self._pace = 1.5  # seconds taken for each one estimated
 
     def run(self, started: float) -> Blend:
@@ -85,7 +86,7 @@ class Evolution:
     @property
     def chooser(self) -> Chooser:
         """The choice among the candidates so far."""
-        candidates = finished(self.search.known)
+        candidates = [c for c in finished(self.search.known) if c.recipe not in self._too_slow]
         if not candidates:
             causes = [
                 each.detail for each in self.search.known.values() if isinstance(each, Failure)
@@ -185,25 +186,22 @@ class Evolution:
 
     def _settle(self, deadline: float = math.inf) -> Blend:
         """Choose, and fit the members. One that fails, or would end too late, is replaced."""
-        passed_over: set[Recipe] = set()
+        self._too_slow.clear()
         while True:
             chooser = self.chooser
-            everyone = {each.recipe for each in chooser.candidates} - passed_over
-            finalists = everyone & {
-                *self.search.front,
-                *self.portfolio,
-                *self.refined,
-                *self.fitted,
-            }
-            blend = chooser.blend(finalists or everyone)
+            everyone = {each.recipe for each in chooser.candidates}
+            finalists = {*self.search.front, *self.portfolio, *self.refined, *self.fitted}
+            blend = chooser.blend(everyone & finalists or everyone)
             unfitted = [each.recipe for each in blend.members if each.recipe not in self.fitted]
             if not unfitted:
                 return blend
-            in_time = time.time() + self._final_seconds(unfitted[0]) < deadline
-            if in_time or (not self.fitted and len(finalists or everyone) == 1):
+            allowed = deadline - time.time()
+            if not self.fitted:  # late or not, there must be a model: the best of the quick ones
+                allowed = max(allowed, 3 * min(map(self._final_seconds, everyone)))
+            if self._final_seconds(unfitted[0]) <= allowed:
                 self._fit(unfitted[0])
             else:
-                passed_over.add(unfitted[0])
+                self._too_slow.add(unfitted[0])
 
     def _fit(self, recipe: Recipe) -> None:
         ground, started = self.fitness.ground, time.monotonic()

@@ -30,7 +30,7 @@ _IMPORTS = (
 )
 
 
-def pipeline_script(model: Model) -> str:
+def pipeline_script(model: Model, gaps_undetected: bool = False) -> str:
     """Source code that refits the model on its training table, and predicts as it does."""
     scorer = model.scorer
     if not isinstance(scorer, Pipelines):
@@ -41,7 +41,10 @@ def pipeline_script(model: Model) -> str:
         f"{textwrap.indent(writer.pipeline(each.recipe), ' ' * 12)},\n        ),"
         for each in scorer.members
     ]
-    decision = model.decision
+    decision, measurement = model.decision, model.measurement
+    lines = ["table = table.fillna(-np.inf)  # a gap means not detected"] * gaps_undetected
+    lines += _levels(measurement)
+    shares = measurement.kind == "counts" and not measurement.reference  # these need every count
     return Template(_TEMPLATE.read_text(encoding="utf-8")).substitute(
         version=sklearn.__version__,
         imports=writer.imports(),
@@ -52,10 +55,10 @@ def pipeline_script(model: Model) -> str:
         threshold=decision.threshold.tolist(),
         slope=repr(float(decision.slope)),
         odds=decision.intercept.tolist(),
-        levels=textwrap.indent("\n".join(_levels(model.measurement)), "    "),
+        levels=textwrap.indent("\n".join(lines), "    "),
         steps=writer.definitions(),
         inputs=_names(scorer.inputs),
-        used="INPUTS" if model.markers == scorer.inputs else _names(model.markers),
+        used="INPUTS" if shares or model.markers == scorer.inputs else _names(model.markers),
     )
 
 

@@ -92,7 +92,7 @@ def _shares(outcome: Outcome) -> Plot:
     shares, spaced = np.array(sums) / len(outcome.briefs), [n.replace("_", " ") for n in names]
     return Plot(
         partial(plots.bars, spaced, shares, final, label),
-        f"Each algorithm's share of the winners of {outcome.arm.name}. The search was redone in "
+        f"Each algorithm's share of the winners ({outcome.arm.name}). The search was redone in "
         "every fold; the final model's algorithms are blue.",
     )
 

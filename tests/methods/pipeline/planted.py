@@ -22,7 +22,7 @@ class Crashes(GaussianNB):
 
 class EatsMemory(GaussianNB):
     def fit(self, X, y):
-        eaten = [np.ones(2**23) for _ in range(10)]  # 640 MB, should the limit not work
+        eaten = [np.ones(2**23) for _ in range(5)]  # only 320 MB, should the limit not work
         time.sleep(600)
         return eaten
 

@@ -1,3 +1,5 @@
+import json
+import pickle
 import runpy
 import time
 from types import SimpleNamespace
@@ -12,6 +14,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from benchmarks.pipeline_tasks import halves, log_ratio
 from evo.core.errors import InputError
 from evo.core.simulate import simulate_cohort
+from evo.core.task_context import hosted_by
 from evo.fitness.pipeline import child, fitness
 from evo.methods.pipeline import evolution, method
 from evo.methods.pipeline.classifier import PipelineClassifier
@@ -33,30 +36,20 @@ def test_it_passes_the_estimator_checks(estimator, check):
     check(estimator)
 
 
-def test_gaps_text_labels_and_a_constant_column_just_work(tmp_path):
+@pytest.mark.parametrize("kind", [None, "cq"])
+def test_gaps_text_labels_and_a_constant_column_just_work(tmp_path, kind):
     table = pd.DataFrame(COHORT.values, columns=COHORT.markers).assign(flat=1.0, empty=np.nan)
     table = table.mask(np.random.default_rng(1).random(table.shape) < 0.1)
     labels = np.array(["well", "ill"])[COHORT.labels]
-    fitted = light(30).fit(table[:60], labels[:60])
+    fitted = light(16, kind=kind).fit(table[:60], labels[:60])
     assert not fitted.details_["failures"]
-    assert np.mean(fitted.predict(table[60:]) == labels[60:]) > 0.75
+    assert np.mean(fitted.predict(table[60:]) == labels[60:]) > 0.7  # to "cq" a gap is a low value
     assert {"m0", "m1"} <= set(fitted.markers_) <= set(COHORT.markers)
 
     fitted.export(tmp_path / "pipeline.py")
     script = runpy.run_path(str(tmp_path / "pipeline.py"))
     again = script["predict"](script["fit"](table[:60], labels[:60]), table[fitted.markers_][60:])
     assert again.predicted.tolist() == fitted.predict(table[60:]).tolist()
-
-
-def test_a_budget_in_evaluations_is_kept_and_repeats():
-    first, second = (light(40).fit(TRAIN.values, TRAIN.labels) for _ in range(2))
-    assert 34 <= first.details_["evaluations"] <= 40
-    assert first.details_["refined"] and first.details_["outraced"]
-    assert first.details_ == second.details_
-    assert (
-        first.decision_function(TEST.values).tolist()
-        == second.decision_function(TEST.values).tolist()
-    )
 
 
 @pytest.mark.parametrize("seconds", [0.01, 20])
@@ -80,6 +73,41 @@ def test_a_budget_in_seconds_is_kept_on_a_simulated_clock(monkeypatch, seconds):
     assert clock.now - started == pytest.approx(seconds, rel=0.1, abs=0.5)
     assert held_out_auc(fitted) > 0.85
     assert not fitted.details_["repeatable"] and not fitted.details_["failures"]
+
+
+class Interrupted(Exception):
+    pass
+
+
+class Cluster:
+    """Keeps a checkpoint as JSON, stops at the second, and computes copies in reverse order."""
+
+    def __init__(self):
+        self.saved = []
+
+    def load(self, name):
+        return json.loads(self.saved[-1]) if self.saved else None
+
+    def save(self, name, make_state):
+        self.saved.append(json.dumps(make_state()))
+        if len(self.saved) == 2:
+            raise Interrupted
+
+    def map(self, function, shared, items):
+        copy = pickle.loads(pickle.dumps(shared))
+        return [function(copy, item) for item in reversed(items)][::-1]
+
+
+def test_neither_resuming_nor_sharing_the_work_changes_the_result():
+    with hosted_by(Cluster()):
+        with pytest.raises(Interrupted):
+            light(45).fit(TRAIN.values, TRAIN.labels)
+        resumed = light(45).fit(TRAIN.values, TRAIN.labels)
+    plain = light(45).fit(TRAIN.values, TRAIN.labels)
+    assert 38 <= plain.details_["evaluations"] <= 45
+    assert plain.details_["refined"] and plain.details_["outraced"]
+    assert resumed.details_ == plain.details_
+    np.testing.assert_array_equal(*(m.decision_function(TEST.values) for m in (resumed, plain)))
 
 
 def test_groups_keep_a_subject_from_being_recognised():

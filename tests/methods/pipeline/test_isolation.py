@@ -6,7 +6,6 @@ import pytest
 from evo.core.errors import InputError
 from evo.core.fit_options import FitOptions
 from evo.core.simulate import simulate_cohort
-from evo.fitness.pipeline.child import close_children
 from evo.methods.pipeline import PIPELINE
 from evo.stats.ranking import auc
 
@@ -34,7 +33,11 @@ def reasons(fit):
 
 @pytest.mark.parametrize(
     ("name", "limits", "reason"),
-    [("Hangs", "seconds = 3", "timeout"), ("EatsMemory", "megabytes = 600", "memory")],
+    [
+        ("Hangs", "seconds = 3", "timeout"),
+        ("EatsMemory", "megabytes = 200", "memory"),
+        ("Crashes", "", "crash"),
+    ],
 )
 def test_a_runaway_is_killed_and_recorded_and_the_search_goes_on(tmp_path, name, limits, reason):
     found = fit(planted_space(tmp_path, [name], limits=limits))
@@ -44,17 +47,16 @@ def test_a_runaway_is_killed_and_recorded_and_the_search_goes_on(tmp_path, name,
     assert auc(COHORT.labels, found.model.predict(COHORT).scores) > 0.9
 
 
-def crash_in_a_daemon(options, answers):
-    answers.put(reasons(fit(options)))
-    close_children()
+@pytest.mark.system
+def test_a_crash_is_contained_on_a_daemonic_dask_worker(tmp_path):
+    from distributed import Client, LocalCluster
 
-
-@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-def test_a_native_crash_is_contained_in_a_daemonic_process_such_as_a_dask_worker(tmp_path):
-    context = multiprocessing.get_context("fork")
-    answers, options = context.Queue(), planted_space(tmp_path, ["Crashes"])
-    context.Process(target=crash_in_a_daemon, args=(options, answers), daemon=True).start()
-    assert answers.get(timeout=300) == {"Crashes": "crash"}
+    options = planted_space(tmp_path, ["Crashes"])
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=1, **local) as cluster, Client(cluster) as client:
+        assert client.submit(lambda: multiprocessing.current_process().daemon).result()
+        found = client.submit(PIPELINE.fit, COHORT, options, np.random.default_rng(0)).result()
+    assert reasons(found) == {"Crashes": "crash"}
 
 
 def test_errors_are_recorded_and_leave_the_result_repeatable(tmp_path):
