@@ -7,6 +7,7 @@ _PUBLIC = {
     "Cohort": "evo.core.cohort",
     "InputError": "evo.core.errors",
     "MethodClassifier": "evo.methods.estimators",
+    "MixedLogisticRegression": "evo.methods.mixed_estimator",
     "Model": "evo.models.model",
     "PanelClassifier": "evo.methods.estimators",
     "PipelineClassifier": "evo.methods.pipeline.classifier",

@@ -23,6 +23,7 @@ _DATA: dict[str, dict[str, Any]] = {
     "subject": _many("COL[,COL]", "who gave each sample (default: subject)"),
     "study": {"metavar": "COL", "help": "the study or site of each sample (default: study)"},
     "covariates": _many("COL[,COL]", "columns to adjust for"),
+    "categorical": _many("COL[,COL]", "clinical predictors whose numbers are codes of categories"),
     "ignore": _many("GLOB", "columns or markers to leave out"),
     "reference": _many("MARKER[,MARKER]", "markers to normalise by, as for ΔCq"),
     "kind": {"metavar": "KIND", "choices": _KINDS, "help": "the kind of value: %(choices)s"},

@@ -21,6 +21,11 @@ LOG_KINDS = ("npx", "cq")  # already in doublings
 NOT_DETECTED = -np.inf  # in values of every kind, Cq too; a missing value is NaN
 
 
+def indicator(column: str, category: str) -> str:
+    """The name of the marker that is 1 for samples of this category."""
+    return f"{column} = {category}"
+
+
 class Measurement(Frozen):
     """How a cohort was measured. A model keeps this to treat new samples the same way."""
 
@@ -30,6 +35,12 @@ class Measurement(Frozen):
     assays: tuple[str, ...] = ()  # the Olink assay kept for each protein on several panels
     gaps: Literal["missing", "undetected"] | None = None  # what an empty cell meant, if stated
     rank: str | None = None  # the taxonomic rank, if stated
+    categories: tuple[tuple[str, ...], ...] = ()  # each: a column, its baseline, then the others
+
+    @property
+    def indicators(self) -> dict[str, str]:
+        """The categorical column that each 0/1 marker comes from."""
+        return {indicator(name, each): name for name, _, *rest in self.categories for each in rest}
     ignore: tuple[str, ...] = ()  # what was left out before counts became shares
 
     def levels(self, values: Floats, markers: Sequence[str]) -> Floats:

@@ -21,6 +21,7 @@ class ReadOptions(Frozen):
     subject: Names = ()
     study: str | None = None
     covariates: Names = ()
+    categorical: Names = ()
     ignore: Names = ()
     reference: Names = ()
     kind: Kind | None = None

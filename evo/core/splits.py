@@ -21,6 +21,11 @@ def subjects_per_class(labels: Ints, groups: Ints) -> Ints:
     return np.bincount(np.unique(groups * classes + labels) % classes)
 
 
+def one_per_subject(labels: Ints, groups: Ints) -> Ints:
+    """The row of each subject's first sample of each class."""
+    return np.sort(np.unique(groups * (labels.max() + 1) + labels, return_index=True)[1])
+
+
 def stratified_splits(
     labels: Ints, groups: Ints, strata: Ints, folds: int, rng: Generator
 ) -> list[Split]:

@@ -33,6 +33,15 @@ def check_constraints(cohort: Cohort, options: FitOptions) -> None:
     find_candidates(cohort, options)
 
 
+def require_two_classes(method: str, cohort: Cohort) -> None:
+    """Refuse more classes on behalf of a method that tells only cases from controls."""
+    if len(cohort.classes) > 2:
+        raise InputError(
+            f"{method} tells two classes apart, and there are {len(cohort.classes)}. "
+            "Name two with --positive and --negative."
+        )
+
+
 def eligible_markers(cohort: Cohort, options: FitOptions) -> Ints:
     """The columns that are neither excluded, a reference, nor too scarce in this cohort."""
     required = _named(cohort, options.require)

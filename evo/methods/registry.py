@@ -18,6 +18,8 @@ METHODS = {
     "forest": "classic.catalogue:FOREST",
     "xgboost": "classic.catalogue:XGBOOST",
     "mlp": "classic.catalogue:MLP",
+    "mixed": "mixed:MIXED",
+    "outlier": "outlier:OUTLIER",
     "pipeline": "pipeline:PIPELINE",
     "tpot": "tpot:TPOT",
 }

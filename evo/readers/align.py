@@ -62,10 +62,12 @@ def _read(
     options: ReadOptions,
 ) -> Cohort:
     kept = {"gaps": options.gaps or trained.gaps, "rank": options.rank or trained.rank}
-    options = options.model_copy(
-        update={**kept, "ignore": (*options.ignore, *trained.ignore), "reference": ()}
+    coded = tuple(name for name, *_ in trained.categories)
+    columns = {"ignore": (*options.ignore, *trained.ignore), "reference": (), "categorical": coded}
+    options = options.model_copy(update={**kept, **columns})
+    request = Request(
+        markers=frozenset(markers), assays=trained.assays, categories=trained.categories
     )
-    request = Request(markers=frozenset(markers), assays=trained.assays)
     dataset, sources = read_dataset(data, options, bool(classes), request)
 
     def there(name: str | None) -> bool:
@@ -87,9 +89,10 @@ def align(cohort: Cohort, model: Model) -> Cohort:
     InputError
         If a marker is absent and cannot be taken as zero, or the scale cannot be matched for sure.
     """
+    as_written = cohort.markers
     cohort = _renamed(cohort, model)
     check_kind(cohort, model)
-    absent = _absent(cohort, model)
+    absent = _absent(cohort, model, as_written)
     cohort, certain = on_scale(cohort, model)
     if absent:
         cohort = _with_zeros(cohort, absent, model)
@@ -120,6 +123,8 @@ def _renamed(cohort: Cohort, model: Model) -> Cohort:
         return cohort
     old, new = next(iter(names.items()))
     note = f'Markers matched despite their spelling: {len(names)}, such as "{old}" to "{new}".'
+    if is_profile(cohort) and has_rank(old) != has_rank(new):
+        note = f"Warning: {note} If another profiler made them, the scores may be off."
     markers = tuple(names.get(name, name) for name in cohort.markers)
     return replace(cohort, markers=markers, notes=(*cohort.notes, note))
 
@@ -137,19 +142,17 @@ def _named_steps(name: str) -> list[str]:
     return [step for step in lineage(name) if step[3:].strip("_")] or [name]
 
 
-def _absent(cohort: Cohort, model: Model) -> list[str]:
+def _absent(cohort: Cohort, model: Model, as_written: tuple[str, ...]) -> list[str]:
     """The model's taxa that a complete profile does not list. Any other lack is an error."""
     present = set(cohort.markers)
     absent = [name for name in _needed(model) if name not in present]
+    shares = model.measurement.kind in SHARE_KINDS
     if not absent:
         return []
-    styles = {*map(_style, cohort.markers)}
-    shares = model.measurement.kind in SHARE_KINDS
-    foreign = [name for name in absent if _style(name) not in styles]
-    if shares and foreign and cohort.markers and _is_foreign(foreign, absent, cohort, model):
+    if shares and as_written and (foreign := _foreign(absent, as_written, model)):
         raise InputError(
             f"the model needs {listing(foreign, 2)}, but the data names its markers another way "
-            f"({listing(cohort.markers, 2)}). Use the profilers, database and --rank of training."
+            f"({listing(as_written, 2)}). Use the profilers, database and --rank of training."
         )
     if not shares or not _is_complete(cohort, model, len(absent)):
         raise InputError(
@@ -159,10 +162,12 @@ def _absent(cohort: Cohort, model: Model) -> list[str]:
     return absent
 
 
-def _is_foreign(foreign: list[str], absent: list[str], cohort: Cohort, model: Model) -> bool:
-    """Whether the names are of another tool, or one profiler of several is lacking."""
-    lineages = {*map(has_rank, cohort.markers)}
-    return len(absent) == len(_needed(model)) or any(has_rank(n) not in lineages for n in foreign)
+def _foreign(absent: list[str], markers: tuple[str, ...], model: Model) -> list[str]:
+    """The absent names that this data could not have listed, being of another tool or rank."""
+    if len(absent) == len(_needed(model)) and not {*map(_style, absent)} & {*map(_style, markers)}:
+        return absent
+    lineages = {*map(has_rank, markers)}
+    return [name for name in absent if has_rank(name) not in lineages]
 
 
 def _style(name: str) -> str:

@@ -15,6 +15,7 @@ from evo.core.measurement import Measurement
 from evo.core.read_options import ReadOptions
 from evo.core.types import Ints
 from evo.readers import headers, leaks
+from evo.readers.categories import with_categories
 from evo.readers.cells import fold, is_blank, number
 from evo.readers.dataset import Dataset, Request
 from evo.readers.files import Source, find_files
@@ -82,6 +83,7 @@ def read_dataset(
     if sheet and options.metadata:
         dataset = join_sheet(dataset, sheet, options, drop=labelled)
         files.append(options.metadata)
+    dataset = with_categories(dataset, request, sheet.columns if sheet else ())
     uses = Counter(file.name for file in files)
     names = [file.name if uses[file.name] == 1 else str(file) for file in files]
     return dataset, {name: Source(file).checksum() for name, file in zip(names, files, strict=True)}
@@ -138,6 +140,7 @@ def build_cohort(
             assays=dataset.assays,
             gaps=options.gaps,
             rank=options.rank,
+            categories=dataset.categories,
             ignore=options.ignore if dataset.kind == "counts" else (),
         ),
         labels=labels,

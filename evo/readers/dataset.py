@@ -19,6 +19,7 @@ class Request:
     samples: frozenset[str] = frozenset()  # every cell of the sample sheet, casefolded
     markers: frozenset[str] = frozenset()  # a model's markers
     assays: tuple[str, ...] = ()  # a model's `Measurement.assays`
+    categories: tuple[tuple[str, ...], ...] | None = None  # a model's; None: find them
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Dataset:
     ids: dict[str, str] = field(default_factory=dict)  # a taxon's NCBI id, an assay's protein
     detected: dict[str, float] = field(default_factory=dict)  # an assay's values above its LOD
     assays: tuple[str, ...] = ()
+    categories: tuple[tuple[str, ...], ...] = ()
     only_in_data: tuple[str, ...] = ()
     only_in_sheet: tuple[str, ...] = ()
 

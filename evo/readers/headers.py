@@ -85,7 +85,7 @@ def names_a_procedure(name: str) -> bool:
 def given_roles(options: ReadOptions) -> set[str]:
     """The folded names of all columns that have a role, by option or unasked."""
     given = [options.sample, options.label, options.study, *options.subject, *options.covariates]
-    return {fold(name) for name in given if name} | {*ROLES, *SAMPLE}
+    return {fold(name) for name in [*given, *options.categorical] if name} | {*ROLES, *SAMPLE}
 
 
 def is_ignored(name: str, options: ReadOptions, or_short: bool = False) -> bool:

@@ -59,6 +59,11 @@ def read_labels(place: str, cells: list[str], options: ReadOptions) -> tuple[Int
     return labels, tuple(" + ".join(group) for group in groups)
 
 
+def likely_controls(names: Sequence[str]) -> list[str]:
+    """The classes whose names say that they are controls."""
+    return [name for name in names if _is_control(name)]
+
+
 def known_labels(
     place: str, cells: list[str], classes: Sequence[str], options: ReadOptions
 ) -> Ints:

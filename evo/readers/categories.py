@@ -1,0 +1,103 @@
+"""Categorical predictors of a clinical table, as a 0/1 marker for each category but the first."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from evo.core.errors import InputError, listing
+from evo.core.measurement import indicator
+from evo.readers import headers
+from evo.readers.cells import fold, number
+from evo.readers.dataset import Dataset, Request
+from evo.readers.labels import class_key, unify
+
+MOST_CATEGORIES = 20
+
+
+def with_categories(dataset: Dataset, request: Request, in_sheet: Collection[str]) -> Dataset:
+    """Turn columns into indicators: a model's own, or those that are named or hold text."""
+    options = request.options
+    if request.categories is not None:
+        found = _as_trained(dataset, request.categories)
+    elif (options.kind or dataset.kind) == "clinical":
+        dataset, found = _find(dataset, request, in_sheet)
+    elif options.categorical:
+        raise InputError("--categorical is for clinical tables. Add --kind clinical.")
+    else:
+        return dataset
+    if not found:
+        return dataset
+    markers, values, notes = list(dataset.markers), [dataset.values], []
+    for column, (name, first, *others) in found.items():
+        keys = np.array([class_key(cell) for cell in unify(dataset.columns[column])])
+        markers += [indicator(name, each) for each in others]
+        values += [np.where(keys == "", np.nan, keys == class_key(each)) for each in others]
+        notes.append(f'"{name}" is a categorical predictor: {listing(others)} against "{first}".')
+    columns = {name: cells for name, cells in dataset.columns.items() if name not in found}
+    coded = replace(dataset, markers=markers, values=np.column_stack(values), columns=columns)
+    return replace(coded, categories=tuple(found.values())).noting(*notes)
+
+
+def _find(
+    dataset: Dataset, request: Request, in_sheet: Collection[str]
+) -> tuple[Dataset, dict[str, tuple[str, ...]]]:
+    options, names = request.options, list(dataset.columns)
+    asked = [headers.named(dataset.name, names, n, "--categorical") for n in options.categorical]
+    roles = headers.given_roles(options.model_copy(update={"categorical": ()}))
+    label = headers.find(names, headers.spellings(options.label or "label"))
+    found = {}
+    for name in names:
+        cells = unify(dataset.columns[name])
+        categories = sorted(set(cells) - {""}, key=lambda each: (number(each) or 0, each.lower()))
+        usable = 2 <= len(categories) <= min(MOST_CATEGORIES, len(cells) / 3)
+        if name in asked and (not usable or fold(name) in roles):
+            raise InputError(
+                f'{dataset.name}: "{name}" has another role, or not 2 to {MOST_CATEGORIES} '
+                "categories that repeat. Merge its categories, or leave it out of --categorical."
+            )
+        apart = fold(name) in roles or name in in_sheet or headers.is_meta(name)
+        apart = apart or headers.names_an_id(name) or headers.is_ignored(name, options)
+        text = any(number(each) is None for each in categories)
+        if name not in asked and (apart or not usable or not text):
+            continue
+        if label is not None and _settles(cells, unify(dataset.columns[names[label]])):
+            dataset = dataset.noting(f'Warning: "{name}" gives the label away, so it is no marker.')
+        else:
+            found[name] = (name, *categories)
+    return _without_aside_note(dataset, found), found
+
+
+def _settles(cells: list[str], labels: list[str]) -> bool:
+    """Whether each category has one label only, as the stages of a diagnosis do."""
+    pairs = {(cell, label) for cell, label in zip(cells, labels, strict=True) if cell and label}
+    return len(pairs) == len({cell for cell, _ in pairs})
+
+
+def _without_aside_note(dataset: Dataset, found: Collection[str]) -> Dataset:
+    """The table's reader said that these were no markers."""
+    start = "Not markers, as they hold text"
+    if not found or not any(note.startswith(start) for note in dataset.notes):
+        return dataset
+    note = next(note for note in dataset.notes if note.startswith(start))
+    rest = [name for name in dataset.columns if f'"{name}"' in note and name not in found]
+    notes = [each for each in dataset.notes if each != note]
+    return replace(dataset, notes=notes + [f"{start}: {listing(rest, 12)}."] * bool(rest))
+
+
+def _as_trained(
+    dataset: Dataset, categories: tuple[tuple[str, ...], ...]
+) -> dict[str, tuple[str, ...]]:
+    names, found = list(dataset.columns), {}
+    for name, *known in categories:
+        if (at := headers.find(names, [fold(name)])) is None:
+            continue
+        keys = {"", *map(class_key, known)}
+        cells = unify(dataset.columns[names[at]])
+        if unknown := sorted({cell for cell in cells if class_key(cell) not in keys}):
+            raise InputError(
+                f'{dataset.name}: column "{names[at]}" holds {listing(unknown)}, but training had '
+                f"{listing(known, MOST_CATEGORIES)}. Use those names, or NA."
+            )
+        found[names[at]] = (name, *known)
+    return found
