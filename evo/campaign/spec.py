@@ -54,7 +54,7 @@ class Simulation(Frozen):
         if self.design:
             if fixed := self.model_fields_set & {"markers", "planted", "classes"}:
                 raise InputError(
-                    f"simulate: a design sets {min(fixed)}. effect = 0 plants nothing."
+                    f"simulate: a design sets {min(fixed)}. Leave it out."
                 )
             people = fields["samples"] if test or "samples" in self.model_fields_set else None
             return simulate_table(self.design, rng, people, self.effect)

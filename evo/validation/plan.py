@@ -13,6 +13,7 @@ from evo.methods.method import Method
 from evo.methods.registry import find_method
 from evo.validation import tasks
 from evo.validation.covariates import covariates_alone, with_covariates
+from evo.validation.explain import Extra
 from evo.validation.external import check_external
 from evo.validation.folds import Fold, check_classes, outer_folds
 
@@ -45,6 +46,7 @@ class Plan:
     validation: ValidationOptions
     test: Cohort | None = None
     notes: tuple[str, ...] = ()
+    extras: tuple[Extra, ...] = ()  # what analyses need of each fold's model
 
     @cached_property
     def folds(self) -> list[Fold]:
@@ -76,8 +78,8 @@ class Plan:
         seed = self.validation.seed
         for fold, rows in zip(self.folds, self._fold_keys, strict=True):
             label = f"{arm.name}, repeat {fold.repeat}, fold {fold.fold}"
-            arguments = (arm.method, arm.options, seed, fold)
-            key = task_key(arm.identity, seed, rows)
+            arguments = (arm.method, arm.options, seed, fold, self.extras)
+            key = task_key(arm.identity, seed, rows, *self.extras)
             yield Task(key, label, tasks.score_fold, arm.cohort, arguments)
 
     def permutation_tasks(self, arm: Arm) -> Iterator[Task]:

@@ -9,6 +9,7 @@ from evo.core.settings import ValidationOptions
 from evo.core.types import Json
 from evo.methods.method import Fit, Method
 from evo.models.model import Model
+from evo.validation.explain import Extra, explain_fold
 from evo.validation.folds import Fold, outer_folds
 from evo.validation.permutation import permute_labels
 from evo.validation.scored import Scored, mean_defined
@@ -17,17 +18,28 @@ from evo.validation.transfer import score_transfer
 VERSION = 2  # of these functions and their records; part of every key
 
 
-def score_fold(cohort: Cohort, method: Method, options: FitOptions, seed: int, fold: Fold) -> Json:
+def score_fold(
+    cohort: Cohort,
+    method: Method,
+    options: FitOptions,
+    seed: int,
+    fold: Fold,
+    extras: tuple[Extra, ...] = (),
+) -> Json:
     """The held-out predictions of the recommended model, and of each rule of the front."""
     fit = _fit_fold(cohort, method, options, seed, fold)
     test = cohort.take(fold.test).without_labels()
     rules = {member.rule: _predictions(member.model, test) for member in fit.front}
-    return {
+    record = {
         "recommended": _predictions(fit.model, test),
         "rules": rules,
         "brief": fit.details.get("brief"),
         "transfer": score_transfer(fit.model, cohort, options, seed, fold),
     }
+    if extras:
+        sides, rng = (cohort.take(fold.train), test), stream(seed, "extras", *fold[:2])
+        record["extras"] = explain_fold(extras, method, options, fit, sides, rng)
+    return record
 
 
 def fit_final(cohort: Cohort, method: Method, options: FitOptions, seed: int) -> Json:

@@ -1,0 +1,1 @@
+"""Analyses that any campaign can name. Each gives findings, tables and a part of the report."""

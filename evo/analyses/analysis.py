@@ -1,0 +1,74 @@
+"""What an analysis is given, and what it gives."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import ClassVar
+
+import pandas as pd
+
+from evo.core.cohort import Cohort
+from evo.core.splits import one_per_subject
+from evo.core.types import Frozen, Json
+from evo.execution.store import Store
+from evo.readers.names import short_names
+from evo.report.blocks import Block
+from evo.validation.explain import Extra
+from evo.validation.outcome import Outcome
+from evo.validation.result import Result
+
+
+@dataclass(frozen=True)
+class Run:
+    """One question with the campaign's first seed, and the cohort to describe."""
+
+    result: Result
+    store: Store
+    cohort: Cohort
+
+    @cached_property
+    def people(self) -> Cohort:
+        """One sample of each subject and class, for tests that need independent ones."""
+        return self.cohort.take(one_per_subject(self.cohort.labels, self.cohort.groups))
+
+    @cached_property
+    def short(self) -> dict[str, str]:
+        """Each marker's name as a page shows it."""
+        return short_names(self.cohort.markers)
+
+    @property
+    def binary(self) -> bool:
+        """Whether there are just cases and controls."""
+        return len(self.cohort.classes) == 2
+
+    def extras(self, outcome: Outcome) -> list[Json]:
+        """What each outer fold kept of its model; see `Analysis.extras`."""
+        records = (self.store.get(task.key) for task in self.result.plan.fold_tasks(outcome.arm))
+        return [record["extras"] for record in records if record]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Sentences for the top of the report, blocks for its section, and tables by file name."""
+
+    sentences: Sequence[str] = ()
+    blocks: Sequence[Block] = ()
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+
+
+class Analysis(Frozen):
+    """The fields are the options that a campaign file may set."""
+
+    title: ClassVar[str]
+    about: ClassVar[str]  # opens its section, once
+    extras: ClassVar[tuple[Extra, ...]] = ()  # what the folds must keep of their models
+    descriptive: ClassVar[bool] = False  # once for a cohort, on all its classes, not per contrast
+
+    @abstractmethod
+    def analyse(self, run: Run) -> Finding | None:
+        """None if it does not apply, as when it needs two classes."""
+
+    def compare(self, tables: Mapping[str, pd.DataFrame]) -> Finding | None:
+        """What the questions have in common, from the tables of all of them."""
+        return None

@@ -1,0 +1,44 @@
+"""Analyses by name. Each module is imported when its analysis is first asked for."""
+
+from collections.abc import Sequence
+from importlib import import_module
+
+from evo.analyses.analysis import Analysis
+from evo.core.errors import InputError, listing
+from evo.core.types import Json
+
+ANALYSES = {
+    "performance": "performance:Performance",
+    "calibration": "performance:Calibration",
+    "searches": "searches:Searches",
+    "forward-path": "forward_path:ForwardPath",
+    "signature": "signature:Signature",
+    "shap": "shap:Shap",
+    "cutoffs": "cutoffs:Cutoffs",
+    "rank-tests": "rank_tests:RankTests",
+    "severity": "rank_tests:Severity",
+    "detection": "descriptive:Detection",
+    "cohort-table": "descriptive:CohortTable",
+    "tsne": "descriptive:Tsne",
+    "confounders": "confounders:Confounders",
+    "hidden-noise": "hidden_noise:HiddenNoise",
+    "risk-score": "risk_score:RiskScore",
+}
+
+
+def find_analyses(asked: Sequence[str | Json], source: str) -> dict[str, Analysis]:
+    """The analyses that a campaign lists: each a name, or a table of `use = name` and options."""
+    found: dict[str, Analysis] = {}
+    for each in asked:
+        options = {"use": each} if isinstance(each, str) else dict(each)
+        name = str(options.pop("use", ""))
+        if name not in ANALYSES:
+            raise InputError(
+                f'{source}: analyses: there is no "{name}". Choose from {listing(ANALYSES, 30)}.'
+            )
+        if name in found:
+            raise InputError(f'{source}: analyses: "{name}" comes twice. Give each once.')
+        module, member = ANALYSES[name].split(":")
+        analysis = getattr(import_module(f"evo.analyses.{module}"), member)
+        found[name] = analysis.checked(options, f"{source}: analyses: {name}")
+    return found

@@ -1,0 +1,96 @@
+"""A campaign's analyses at work: a run at a time, then gathered into tables and sections."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from itertools import groupby
+from typing import NamedTuple
+
+import pandas as pd
+
+from evo.analyses.analysis import Analysis, Finding, Run
+from evo.campaign.plan import Campaign, Question
+from evo.campaign.spec import QuestionSpec
+from evo.core.cohort import Cohort
+from evo.execution.perform import one_thread
+from evo.execution.store import Store
+from evo.report.blocks import Block, Bullets, Section, Text
+from evo.validation.result import Result
+
+
+class _Found(NamedTuple):
+    cohort: str
+    contrast: str
+    analysis: str
+    finding: Finding
+
+    @property
+    def place(self) -> str:
+        return ", ".join(filter(None, self[:2]))
+
+
+class Study:
+    """Runs the analyses on each question's first seed, which was named before any result."""
+
+    def __init__(
+        self,
+        campaign: Campaign,
+        analyses: dict[str, Analysis],
+        read_all_classes: Callable[[QuestionSpec], Cohort | None],
+    ) -> None:
+        self._campaign, self._analyses, self._read = campaign, analyses, read_all_classes
+        self._found: list[_Found] = []
+        self._described: set[str] = set()
+
+    def add(self, question: Question, result: Result, store: Store) -> None:
+        """Take in one run."""
+        if result.plan.validation.seed != self._campaign.spec.seeds[0]:
+            return
+        run = Run(result, store, result.plan.cohort)
+        self._analyse(question.cohort, question.contrast, run, descriptive=False)
+        if question.cohort not in self._described:
+            self._described.add(question.cohort)
+            asked = [
+                each for each in self._campaign.spec.questions if each.cohort == question.cohort
+            ]
+            if len(asked) > 1 and any(each.descriptive for each in self._analyses.values()):
+                run = Run(result, store, self._read(asked[0]) or run.cohort)
+            self._analyse(question.cohort, "", run, descriptive=True)
+
+    def finish(self) -> tuple[dict[str, pd.DataFrame], list[Section]]:
+        """Every table, with its cohort and contrast in front, and a section per analysis."""
+        if not self._analyses:
+            return {}, []
+        tables = self._tables()
+        for name, analysis in self._analyses.items():
+            if finding := analysis.compare(tables):
+                self._found.append(_Found("all cohorts", "", name, finding))
+                tables |= finding.tables
+        rows = [(*each[:3], text) for each in self._found for text in each.finding.sentences]
+        tables["findings"] = pd.DataFrame(rows, columns=[*_Found._fields])
+        summary = [
+            Bullets([text for each in found for text in each.finding.sentences], place)
+            for place, found in groupby(self._found, lambda each: each.place)
+        ]
+        return tables, [Section("Findings", summary), *map(self._section, self._analyses)]
+
+    def _analyse(self, cohort: str, contrast: str, run: Run, descriptive: bool) -> None:
+        with one_thread():
+            for name, analysis in self._analyses.items():
+                if analysis.descriptive == descriptive and (finding := analysis.analyse(run)):
+                    self._found.append(_Found(cohort, contrast, name, finding))
+
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
+        for each in self._found:
+            for name, table in each.finding.tables.items():
+                placed = table.assign(cohort=each.cohort, contrast=each.contrast)
+                parts[name].append(placed[["cohort", "contrast", *table.columns]])
+        return {name: pd.concat(each, ignore_index=True) for name, each in parts.items()}
+
+    def _section(self, name: str) -> Section:
+        analysis = self._analyses[name]
+        own = [each for each in self._found if each.analysis == name]
+        blocks: list[Block] = [Text(analysis.about)] if own else []
+        for each in own:
+            blocks += [Bullets(each.finding.sentences, each.place), *each.finding.blocks]
+        return Section(analysis.title, blocks)

@@ -1,0 +1,114 @@
+"""From a campaign's questions to cohorts, and the questions that depend on what a table holds."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+
+from evo.api.inputs import Data, load, load_test
+from evo.campaign.contrasts import adapt_contrasts
+from evo.campaign.spec import CampaignSpec, QuestionSpec, Simulation
+from evo.core.cohort import Cohort
+from evo.core.errors import InputError, listing
+from evo.core.read_options import ReadOptions
+from evo.readers import headers
+from evo.readers.cells import as_cell
+from evo.readers.cohort import read_cohort
+from evo.readers.labels import class_key, unify
+
+MOST_PARTS = 20
+
+
+def settle_questions(spec: CampaignSpec) -> CampaignSpec:
+    """Apply `by` and `adapt`, which need a look at each table."""
+    if not (spec.by or spec.adapt):
+        return spec
+    cohorts = groupby(spec.questions, lambda each: (each.cohort, each.data))
+    settled = [each for _, written in cohorts for each in _settle(spec, list(written))]
+    return replace(spec, questions=tuple(settled))
+
+
+def read_question(spec: QuestionSpec) -> tuple[Cohort, Cohort | None]:
+    """The question's samples, and its external ones if there are any."""
+    cohort = _part(load(_data(spec), spec.settings), spec)
+    cohort = _pooled(cohort, spec.classes) if spec.classes else cohort
+    if not isinstance(spec.data, Simulation):
+        if not spec.test:
+            return cohort, None
+        return cohort, _part(load_test(spec.test, cohort, spec.settings, spec.test_metadata), spec)
+    cohort = replace(cohort, format="simulated")
+    if not spec.data.test_samples:
+        return cohort, None
+    test = load_test(spec.data.draw(test=True), cohort, spec.settings, None)
+    return cohort, replace(_part(test, spec), format="simulated")
+
+
+def read_all_classes(spec: QuestionSpec) -> Cohort | None:
+    """The question's cohort with no class pooled or left out, unless it has only two."""
+    plain = spec.settings.model_copy(update={"positive": (), "negative": ()})
+    try:
+        cohort = _part(load(_data(spec), plain), spec)
+    except InputError:  # two classes, of which only the contrast says which is the case
+        return None
+    return cohort if len(cohort.classes) > 2 and np.bincount(cohort.labels).min() > 1 else None
+
+
+def _data(spec: QuestionSpec) -> Data:
+    return spec.data.draw() if isinstance(spec.data, Simulation) else spec.data
+
+
+def _settle(spec: CampaignSpec, written: list[QuestionSpec]) -> Iterator[QuestionSpec]:
+    first, data = written[0], _data(written[0])
+    adapt = spec.adapt and any(each.listed for each in written)
+    if isinstance(data, Cohort) or not (spec.by or adapt):
+        yield from written
+        return
+    options = first.settings.part(ReadOptions).model_dump(exclude={"positive", "negative"})
+    cohort = read_cohort(data, labelled=False, **options)
+    classes = _values(cohort, first.settings.label or "label")
+    if adapt and classes:
+        written = adapt_contrasts(written, classes, spec.controls)
+    parts = _values(cohort, spec.by) if spec.by else []
+    if spec.by and (len(parts) > MOST_PARTS or not (parts or spec.adapt)):
+        raise InputError(
+            f'{spec.source}: by: {first.cohort} has no column "{spec.by}" with 1 to {MOST_PARTS} '
+            f"values. Its columns are {listing(cohort.metadata, 12) or 'all markers'}."
+        )
+    if not spec.by or len(parts) < 2:
+        yield from written
+        return
+    for part in parts:
+        name = f"{first.cohort} {part}"
+        yield from (replace(each, cohort=name, part=(spec.by, part)) for each in written)
+
+
+def _cells(cohort: Cohort, column: str) -> list[str]:
+    names = list(cohort.metadata)
+    at = headers.find(names, headers.spellings(column))
+    return [] if at is None else unify(list(map(as_cell, cohort.metadata[names[at]].tolist())))
+
+
+def _values(cohort: Cohort, column: str) -> list[str]:
+    return sorted(set(_cells(cohort, column)) - {""})
+
+
+def _part(cohort: Cohort, spec: QuestionSpec) -> Cohort:
+    if spec.part is None:
+        return cohort
+    column, value = spec.part
+    rows = np.flatnonzero([class_key(each) == class_key(value) for each in _cells(cohort, column)])
+    if not rows.size:
+        place = next(iter(cohort.sources), "the table")
+        raise InputError(f'{place}: no labelled sample has "{column}" = "{value}". Add some.')
+    return cohort.take(rows)
+
+
+def _pooled(cohort: Cohort, sides: tuple[tuple[str, ...], ...]) -> Cohort:
+    side_of = {class_key(name): at for at, side in enumerate(sides) for name in side}
+    known = list(map(class_key, cohort.classes))
+    if set(side_of) - set(known) or len(side_of) < sum(map(len, sides)):
+        raise InputError(f"classes: name each of {listing(cohort.classes, 20)} at most once.")
+    labels = np.array([side_of.get(key, -1) for key in known])[cohort.labels]
+    pooled = replace(cohort, labels=labels, classes=tuple(" + ".join(side) for side in sides))
+    return pooled.take(np.flatnonzero(labels >= 0))

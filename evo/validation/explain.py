@@ -1,0 +1,66 @@
+"""What analyses may ask of each outer fold's model, which is gone once its task has ended."""
+
+from collections.abc import Collection
+from typing import Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from evo.core.cohort import Cohort
+from evo.core.fit_options import MOST_MARKERS, FitOptions
+from evo.core.types import Floats, Ints, Json
+from evo.methods.method import Fit, Method
+from evo.models.model import Model
+from evo.stats.shapley import BACKGROUND, shapley_values
+
+Extra = Literal["choices", "shap", "path"]
+
+
+def explain_fold(
+    wanted: Collection[Extra],
+    method: Method,
+    options: FitOptions,
+    fit: Fit,
+    sides: tuple[Cohort, Cohort],
+    rng: Generator,
+) -> Json:
+    """Plain data about one fit. `sides` are the training cohort and the unlabelled held-out one."""
+    model = fit.model
+    record = {name: fit.details.get(name) for name in ("hyperparameters", "selected")}
+    if "shap" in wanted and len(model.classes) == 2 and 0 < len(model.markers) <= MOST_MARKERS:
+        record["shap"] = _shap(model, *sides, rng)
+    if "path" in wanted and method.name.startswith("forward+"):
+        record["path"] = _path(method, options, fit, *sides, rng)
+    return record
+
+
+def _shap(model: Model, train: Cohort, test: Cohort, rng: Generator) -> Floats:
+    """In log-odds, so that folds and methods share a scale."""
+    columns = train.columns(model.markers)
+    # Evenly through the classes, so that the background has the cohort's mix of them.
+    order = np.lexsort([rng.permutation(len(train)), train.labels])
+    rows = order[np.linspace(0, len(order) - 1, min(len(order), BACKGROUND)).round().astype(int)]
+
+    def log_odds(levels: Floats) -> Floats:
+        return model.decision.slope * model.scorer.score(levels)[:, 0]
+
+    return shapley_values(log_odds, test.levels[:, columns], train.levels[rows][:, columns], rng)
+
+
+def _path(
+    method: Method, options: FitOptions, fit: Fit, train: Cohort, test: Cohort, rng: Generator
+) -> list[Ints]:
+    """The held-out calls after each step of the selection, with the fit's hyperparameters."""
+    from evo.methods.classic.tuned import Tuned  # its compiled forest is slow to import
+
+    if not isinstance(method, Tuned):
+        return []
+    learner = method.learner.model_copy(update=fit.details.get("hyperparameters", {}))
+    order, calls = fit.details["selected"], []
+    for size in range(1, len(order)):
+        others = tuple(name for name in train.markers if name not in order[:size])
+        narrowed = options.model_copy(update={"exclude": others, "require": ()})
+        calls.append(
+            Tuned(method.name, learner, None).fit(train, narrowed, rng).model.predict(test)
+        )
+    return [each.calls for each in [*calls, fit.model.predict(test)]]
