@@ -15,7 +15,7 @@ from evo.stats.curves import Calibration, NetBenefit, Roc
 
 _SHAPES = "osD^vP"
 _DASHES = ("-", "--", "-.", ":")
-_GUIDE: dict[str, Any] = {"color": FAINT, "linewidth": 1, "linestyle": (0, (3, 3)), "zorder": 1}
+GUIDE: dict[str, Any] = {"color": FAINT, "linewidth": 1, "linestyle": (0, (3, 3)), "zorder": 1}
 
 
 def rows_size(rows: int, width: float = HALF[0]) -> tuple[float, float]:
@@ -53,29 +53,29 @@ def bars(
 ) -> None:
     """A share per name, coloured where chosen."""
     axes.barh(range(len(names)), shares, 0.65, color=[COLOURS[0] if c else FAINT for c in chosen])
-    _name_rows(axes, names)
+    name_rows(axes, names)
     axes.set(xlim=(0, 1), xlabel=label)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
 
 
 def roc(curves: Mapping[str, Roc], point: tuple[float, float] | None, axes: Axes) -> None:
     """ROC curves, and the first one's threshold as (specificity, sensitivity)."""
-    axes.plot([0, 1], [0, 1], **_GUIDE)
+    axes.plot([0, 1], [0, 1], **GUIDE)
     for index, (name, curve) in enumerate(curves.items()):
         weight, layer = (1.2, 2) if index else (2.2, 3)
         axes.plot(*curve, _DASHES[index % 4], linewidth=weight, zorder=layer, label=clip(name))
     if point:
         axes.plot(1 - point[0], point[1], "o", color=COLOURS[0], markeredgecolor="white", ms=9)
-    _percent_square(axes, "1 − specificity", "sensitivity")
+    percent_square(axes, "1 − specificity", "sensitivity")
     axes.legend(loc="lower right")
 
 
 def calibration(curve: Calibration, label: str, axes: Axes) -> None:
     """What happened against what was forecast."""
-    axes.plot([0, 1], [0, 1], **_GUIDE)
+    axes.plot([0, 1], [0, 1], **GUIDE)
     axes.vlines(curve.predicted, curve.low, curve.high, color=COLOURS[0], alpha=0.25, linewidth=3)
     axes.scatter(curve.predicted, curve.observed, 12 + 200 * curve.rows / curve.rows.sum())
-    _percent_square(axes, "predicted probability", label)
+    percent_square(axes, "predicted probability", label)
 
 
 def decision(curve: NetBenefit, name: str, axes: Axes) -> None:
@@ -102,7 +102,7 @@ def auc_by_size(series: Mapping[str, Floats], axes: Axes) -> None:
             size, area, _SHAPES[index % 6] + line, linewidth=weight, ms=5, label=clip(name, 16)
         )
     every = np.vstack(list(series.values()))
-    axes.axhline(0.5, **_GUIDE)
+    axes.axhline(0.5, **GUIDE)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     if every[:, 0].max() > 20:
         axes.set_xscale("log", base=4)
@@ -124,7 +124,7 @@ def trade_offs(series: Mapping[str, Floats], axes: Axes) -> None:
                 x, y, f"{number:.0f}", color="white", size=7, ha="center", va="center_baseline"
             )
     least = float(np.nanmin(np.vstack(list(series.values()))[:, :2], initial=0.6))
-    _percent_square(axes, "specificity", "sensitivity", max(least - 0.12, 0.0))
+    percent_square(axes, "specificity", "sensitivity", max(least - 0.12, 0.0))
     _legend(axes, "lower left", markerscale=0.8)
 
 
@@ -165,7 +165,8 @@ def null_distribution(null: Floats, observed: float, axes: Axes) -> None:
     axes.legend(loc="upper left")
 
 
-def _name_rows(axes: Axes, names: Sequence[str]) -> None:
+def name_rows(axes: Axes, names: Sequence[str]) -> None:
+    """Put the names down the side, the first on top."""
     axes.set_yticks(range(len(names)), [clip(name) for name in names])
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0, labelcolor=INK)
@@ -173,12 +174,13 @@ def _name_rows(axes: Axes, names: Sequence[str]) -> None:
 
 
 def _auc_rows(axes: Axes, names: Sequence[str], least: float, label: str) -> None:
-    _name_rows(axes, names)
-    axes.axvline(0.5, **_GUIDE)
+    name_rows(axes, names)
+    axes.axvline(0.5, **GUIDE)
     axes.set(xlim=(least - 0.03, 1.02), xlabel=label)
 
 
-def _percent_square(axes: Axes, across: str, up: str, least: float = 0.0) -> None:
+def percent_square(axes: Axes, across: str, up: str, least: float = 0.0) -> None:
+    """Make both axes percentages."""
     axes.set(xlim=(least - 0.02, 1.02), ylim=(least - 0.02, 1.02), xlabel=across, ylabel=up)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1, decimals=0))

@@ -31,6 +31,7 @@ def find_cautions(result: "Result") -> Iterator[str]:
     if result.lead:
         yield from _confounded(result, result.lead)
         yield from _failed_studies(result, result.lead)
+        yield from result.lead.final_record["details"].get("cautions", ())
         yield from _floors(result.lead)
         yield from _unrecognised(result.lead)
         yield from _unstable(result, result.lead)

@@ -25,6 +25,8 @@ _DESCRIPTIONS = {
     "svm": "a support vector machine",
     "forest": "a random forest",
     "xgboost": "gradient-boosted trees (XGBoost)",
+    "mixed": "stepwise logistic regression with a random intercept for each subject",
+    "outlier": "nearest neighbours on the local outlier factor of high-entropy markers",
     "mlp": "a multilayer perceptron",
 }
 _SELECTORS = {"rank": "a rank test", "boruta": "Boruta", "forward": "forward selection"}
