@@ -6,13 +6,17 @@ import re
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from evo.core.measurement import Kind
+from evo.core.read_options import ReadOptions
 from evo.readers import limits
 from evo.readers.cells import as_cell, clean
 from evo.readers.dataset import Dataset, Request
 from evo.readers.files import Source
-from evo.readers.grids import parsing
 from evo.readers.kinds import constant_sum
 from evo.readers.names import has_rank
+from evo.readers.opening import parsing
 from evo.readers.ranks import LETTERS, one_rank, summed
 
 
@@ -37,9 +41,15 @@ def read_biom(source: Source, request: Request) -> Dataset:
         dataset = summed(dataset, lineages, request.options)
     else:
         dataset = one_rank(dataset, request.options)
-    whole = (values % 1 == 0).all()
-    guess = "relative_abundance" if constant_sum(dataset.values) else "counts" if whole else None
-    return replace(dataset, kind=request.options.kind or guess)  # type: ignore[arg-type]
+    return as_biom(dataset, request.options)
+
+
+def as_biom(dataset: Dataset, options: ReadOptions) -> Dataset:
+    """BIOM, as text too, holds counts or shares unless --kind says otherwise."""
+    kind: Kind | None = "counts" if (dataset.values == np.floor(dataset.values)).all() else None
+    if constant_sum(dataset.values):
+        kind = "relative_abundance"
+    return replace(dataset, format="biom", kind=options.kind or kind)
 
 
 def _load(source: Source) -> Any:

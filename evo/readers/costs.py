@@ -7,7 +7,7 @@ from evo.core.errors import InputError
 from evo.readers import headers
 from evo.readers.cells import clean, decimal_mark, number
 from evo.readers.files import Source, find_files
-from evo.readers.grids import open_grids
+from evo.readers.opening import open_grids
 
 
 def read_costs(path: str | Path) -> dict[str, float]:

@@ -10,15 +10,16 @@ from typing import NamedTuple
 from evo.core.errors import InputError, listing
 from evo.core.measurement import LOG_KINDS
 from evo.readers import headers
-from evo.readers.biom import is_biom, read_biom
+from evo.readers.biom import as_biom, is_biom, read_biom
 from evo.readers.cells import number
 from evo.readers.dataset import Dataset, Request
 from evo.readers.files import Source, damaged
-from evo.readers.grids import Grid, is_workbook, open_grids
+from evo.readers.grids import Grid
 from evo.readers.leaks import check_unique
 from evo.readers.long import read_long
 from evo.readers.merge import PROFILERS, merge
 from evo.readers.olink import one_assay_per_protein, read_olink_long, read_olink_wide
+from evo.readers.opening import is_workbook, open_grids
 from evo.readers.plates import combine, read_plate
 from evo.readers.profiles import read_bracken, read_kraken, read_metaphlan
 from evo.readers.ranks import one_rank
@@ -130,6 +131,8 @@ def _read_grids(grids: list[Grid], request: Request) -> Dataset | Plate:
             break
     else:
         dataset = read_wide(grid, request)
+    if grid.head[0][:1] == ["# Constructed from biom file"]:
+        dataset = as_biom(dataset, options)
     if dataset.open_gaps:
         dataset = one_rank(dataset, options)
     if len(grids) > 1:

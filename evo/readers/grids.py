@@ -2,14 +2,11 @@
 
 import csv
 import io
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, partial
 from itertools import chain, islice, pairwise
 from math import inf
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -29,7 +26,6 @@ class Packed(Row):
     """A long row whose middle, most likely all numbers, is left as one cell to parse in bulk."""
 
 
-_FILLED_CELL = re.compile(rb'c r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _HEAD_ROWS, _HEAD_CELLS = 2_000, 60_000
 
@@ -102,7 +98,7 @@ class Grid:
         """The rows below the header, numbered as in a spreadsheet, each of the header's length."""
         width = len(self.header)
         for line, row in islice(enumerate(self.rows(), 1), self.header_row + 1, None):
-            if isinstance(row, Packed):
+            if (len(row) == width and row[-1].strip()) or isinstance(row, Packed):
                 yield line, row
                 continue
             if not any(map(str.strip, row)):
@@ -133,7 +129,7 @@ class TextGrid(Grid):
         from charset_normalizer import from_bytes
 
         super().__init__(str(source), decimal)
-        self._source = source
+        self._source, self._quotes = source, False
         with source.open() as file:
             start = file.read(2**21) + file.readline(2**21)
         padded = start + b"\0" * (len(start) % 2)  # the cut may fall inside a UTF-16 line break
@@ -152,16 +148,16 @@ class TextGrid(Grid):
         self.format = "tsv" if self.delimiter == "\t" else "csv"
 
     def _lines(self, file: io.TextIOWrapper) -> Iterator[str]:
-        line = file.readline(limits.LINE_BYTES + 1).removeprefix("\ufeff")
-        blank = 0
-        while line:
-            if len(line) <= 2:
+        read = partial(file.readline, limits.LINE_BYTES + 1)
+        first, line, blank = read().removeprefix("\ufeff"), "", 0
+        for line in chain([first], iter(read, "")):
+            if not 2 < len(line) <= limits.LINE_BYTES:
                 blank += 1
+                limits.check(self.name, len(line), limits.LINE_BYTES, "bytes in a line")
                 limits.check(self.name, blank, limits.ROWS, "blank rows")
-            limits.check(self.name, len(line), limits.LINE_BYTES, "bytes in a line")
-            self.ends_cleanly = line.endswith("\n")
+            self._quotes = self._quotes or '"' in line
             yield line
-            line = file.readline(limits.LINE_BYTES + 1)
+        self.ends_cleanly = line.endswith("\n")
 
     def rows(self) -> Iterator[Row]:
         """Every row from the first, blank ones too."""
@@ -169,11 +165,54 @@ class TextGrid(Grid):
             lines = self._lines(io.TextIOWrapper(file, self._encoding))
             reader = self._packed(lines) if self.edges else _reader(lines, self.delimiter)
             try:
-                yield from reader
+                for row in reader:
+                    if self._quotes and "\n" in "".join(row):
+                        self._check_quotes(row)
+                    yield row
             except csv.Error as error:
                 raise damaged(self.name, f"{error}; look for an unclosed quote") from None
             except UnicodeError:
                 raise InputError(f"{self.name}: mixes text encodings. Save it as UTF-8.") from None
+
+    def plain_frame(self, text: Sequence[int], numeric: Sequence[int]) -> "pd.DataFrame | None":
+        """Some columns of a large file at Arrow's speed, or None if any row needs a closer look."""
+        import pyarrow as pa
+        from pyarrow import csv as arrow
+
+        types = {str(at): pa.dictionary(pa.int32(), pa.string()) for at in text}
+        types |= {str(at): pa.float64() for at in numeric}
+        names = [str(at) for at in range(len(self.header))]
+        read = arrow.ReadOptions(
+            use_threads=False,
+            skip_rows=self.header_row + 1,
+            column_names=names,
+            encoding="utf8" if self._encoding == "utf_8" else self._encoding,
+        )
+        convert = arrow.ConvertOptions(
+            column_types=types,
+            include_columns=list(types),
+            null_values=["", "NA"],
+            decimal_point=self.decimal,
+        )
+        try:
+            with self._source.open() as file:
+                parse = arrow.ParseOptions(delimiter=self.delimiter, quote_char=False)
+                frame: pd.DataFrame = arrow.read_csv(file, read, parse, convert).to_pandas()
+        except (pa.ArrowInvalid, UnicodeError):
+            return None
+        with self._source.open() as file:
+            file.seek(file.seek(0, io.SEEK_END) - 2)
+            self.ends_cleanly = b"\n" in file.read()
+        words = [frame[str(at)].cat.categories for at in text]
+        quoted = any(each.str.contains('"').any() for each in words)
+        infinite = any(np.isinf(frame[str(at)]).any() for at in numeric)
+        return None if quoted or infinite or "" in words[0] else frame
+
+    def _check_quotes(self, row: Row) -> None:
+        """A quote that is not closed takes the rows below it for one cell."""
+        for cell in row:
+            if cell.partition("\n")[2].count(self.delimiter) >= max(1, len(row) - 1):
+                raise damaged(self.name, f'a quote is not closed in the row of "{row[0][:30]}"')
 
     def _packed(self, lines: Iterator[str]) -> Iterator[Row]:
         assert self.edges
@@ -261,85 +300,3 @@ class FrameGrid(Grid):
         for start in range(0, len(self.frame), step):
             cells = self.frame.iloc[start : start + step].to_numpy(dtype=object, na_value=np.nan)
             yield from ([as_cell(cell) for cell in row] for row in cells.tolist())
-
-
-@contextmanager
-def parsing(source: object) -> Iterator[None]:
-    """Around a library that parses a binary format, and fails in ways that it does not list."""
-    try:
-        yield
-    except (InputError, KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException as error:  # a panic in Rust is no Exception
-        raise damaged(source, error) from None
-
-
-def open_grids(source: Source, decimal: str | None = None) -> list[Grid]:
-    """The grid of a file, or of each sheet that is not empty."""
-    grids: list[Grid]
-    if source.start.startswith(b"PAR1"):
-        grids = [_parquet(source, decimal)]
-    elif is_workbook(source):
-        grids = _workbook(source, decimal)
-    elif source.start.startswith(b"PK\x03\x04"):
-        raise InputError(f"{source}: is an archive where a table should be. Unpack it first.")
-    else:
-        grids = [TextGrid(source, decimal)]
-    for grid in grids:
-        grid.file = Path(source.member or source.path).name
-    return grids
-
-
-def is_workbook(source: Source) -> bool:
-    """Whether a file is a workbook of Excel, old or new, or of LibreOffice."""
-    parts = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-    return source.start.startswith(b"\xd0\xcf\x11\xe0") or bool(parts & set(source.members))
-
-
-def _check_extent(source: Source) -> None:
-    """One far cell in a tiny file would make the library lay out all the cells before it."""
-    for name in (name for name in source.members if re.fullmatch(r"xl/worksheets/[^/]+", name)):
-        limits.check(str(source), source.members[name], limits.XML_BYTES, "bytes of XML")
-        xml = Source(source.path, name).read(limits.XML_BYTES)
-        letters, rows = {b""}, 0
-        for start in range(0, len(xml), 2**22):
-            filled = _FILLED_CELL.findall(xml, start, start + 2**22 + 200)
-            letters |= {each for each, _ in filled}
-            rows = max([rows, *map(int, {each for _, each in filled})])
-        last = max(letters, key=lambda each: (len(each), each))
-        columns = sum((letter - 64) * 26**place for place, letter in enumerate(last[::-1]))
-        limits.check(str(source), rows * columns, limits.WORKBOOK_CELLS, "cells in a sheet")
-
-
-def _parquet(source: Source, decimal: str | None) -> Grid:
-    import pyarrow.parquet as pq
-
-    with parsing(source):
-        file = pq.ParquetFile(
-            io.BytesIO(source.read(limits.FILE_BYTES)), page_checksum_verification=True
-        )
-        cells = file.metadata.num_rows * file.metadata.num_columns
-        limits.check(str(source), cells, limits.CELLS, "cells")
-        table = file.read()
-        table.validate(full=True)
-        return FrameGrid(str(source), table.to_pandas(), "parquet", decimal)
-
-
-def _workbook(source: Source, decimal: str | None) -> list[Grid]:
-    from python_calamine import CalamineWorkbook
-
-    grids: list[Grid] = []
-    with parsing(source):
-        _check_extent(source)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(source.read(limits.ARCHIVE_BYTES)))
-        for title in book.sheet_names:
-            sheet = book.get_sheet_by_name(title, load_merged_cells=False)
-            if sheet.end is not None:
-                size = (sheet.end[0] + 1) * (sheet.end[1] + 1)
-                limits.check(str(source), size, limits.WORKBOOK_CELLS, "cells in a sheet")
-                name = f"{source} ({title})" if len(book.sheet_names) > 1 else str(source)
-                cells = [list[object](row) for row in sheet.to_python(skip_empty_area=False)]
-                grids.append(SheetGrid(name, title, cells, decimal))
-    if not grids:
-        raise InputError(f"{source}: the workbook is empty. Check that it is the right file.")
-    return grids

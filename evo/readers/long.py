@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -13,9 +13,12 @@ from evo.core.types import Bools, Floats, Ints
 from evo.readers import headers, limits
 from evo.readers.cells import FAILED, NO_CQ, as_cell, clean, fold, number
 from evo.readers.dataset import Dataset, Request
-from evo.readers.grids import FrameGrid, Grid
+from evo.readers.grids import FrameGrid, Grid, TextGrid
 from evo.readers.kinds import placeholder_cq
 from evo.readers.table import parse_plain
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _VALUES: dict[str, Kind | None] = {
     **dict.fromkeys(headers.CQ, "cq"),
@@ -71,8 +74,11 @@ class Columns:
 def read_columns(grid: Grid, text: Sequence[int], numeric: Sequence[int]) -> Columns:
     """Read columns compactly: a long table can have ten million rows."""
     found = Columns({}, {})
+    large = grid if isinstance(grid, TextGrid) and grid.is_large else None
     if isinstance(grid, FrameGrid):
-        _from_frame(found, grid, text, numeric)
+        _from_frame(found, grid, dict(enumerate(c for _, c in grid.frame.items())), text, numeric)
+    elif large and (frame := large.plain_frame(text, numeric)) is not None:
+        _from_frame(found, grid, {int(str(at)): c for at, c in frame.items()}, text, numeric)
     else:
         _from_rows(found, grid, text, numeric)
     for at, (codes, levels) in found.text.items():
@@ -82,14 +88,18 @@ def read_columns(grid: Grid, text: Sequence[int], numeric: Sequence[int]) -> Col
 
 
 def _from_frame(
-    found: Columns, grid: FrameGrid, text: Sequence[int], numeric: Sequence[int]
+    found: Columns,
+    grid: Grid,
+    columns: "dict[int, pd.Series[Any]]",
+    text: Sequence[int],
+    numeric: Sequence[int],
 ) -> None:
     for at in text:
-        codes, levels = grid.frame.iloc[:, at].factorize()
+        codes, levels = columns[at].factorize()
         names = [as_cell(level) for level in levels] + [""] * bool((codes < 0).any())
         found.text[at] = Coded(codes % len(names), names)
     for at in numeric:
-        column = grid.frame.iloc[:, at]
+        column = columns[at]
         if column.dtype.kind in "iuf":
             found.numbers[at] = column.to_numpy(np.float64, na_value=np.nan, copy=True)
         else:

@@ -16,8 +16,9 @@ from evo.readers import headers
 from evo.readers.cells import FAILED, clean, fold, number
 from evo.readers.dataset import Dataset
 from evo.readers.files import Source, damaged, find_files
-from evo.readers.grids import Grid, Row, open_grids
+from evo.readers.grids import Grid, Row
 from evo.readers.long import combine_wells, encode, per_sample
+from evo.readers.opening import open_grids
 from evo.readers.rdml import rdml_document, read_rdml
 from evo.readers.wells import Well, rise, role_of, settle_unavailable
 

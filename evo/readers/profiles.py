@@ -154,7 +154,10 @@ def read_bracken(grid: Grid, request: Request) -> Dataset | None:
     reads = [at for at, each in enumerate(header) if each == "newestreads" or each.endswith("num")]
     shares = [at for at, each in enumerate(header) if each.endswith(("frac", "totalreads"))]
     if not reads or len(reads) != len(shares):
-        raise damaged(grid.name, "its columns are not Bracken's")
+        raise InputError(
+            f"{grid.name}: starts as Bracken's table, but lacks its reads or their fractions. Give "
+            "the file as Bracken wrote it, or remove the taxonomy_id and taxonomy_lvl columns."
+        )
     if single and not any(grid.body()):
         return _profile(grid, "bracken", "counts", [])
     table = read_table(grid, lambda each: fold(each) in ("name", "taxonomyid", "taxonomylvl"))

@@ -14,9 +14,9 @@ from evo.readers import headers
 from evo.readers.cells import clean, fold
 from evo.readers.dataset import Dataset
 from evo.readers.files import Source, find_files
-from evo.readers.grids import open_grids
 from evo.readers.labels import class_key
 from evo.readers.names import without_ending
+from evo.readers.opening import open_grids
 
 
 @dataclass(frozen=True)

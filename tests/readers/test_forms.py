@@ -168,6 +168,11 @@ def biom(truth, hdf5):
     return file.getvalue()
 
 
+def biom_text(truth):
+    rows = [[name, *values] for name, values in zip(truth.markers, truth.values.T, strict=True)]
+    return text([["# Constructed from biom file"], ["#OTU ID", *truth.samples], *rows], "\t")
+
+
 def olink_long(truth):
     entries = [*truth.entries(), *(("CONTROL_SAMPLE_1", name, 1.5) for name in truth.markers)]
     rows = [[s, f"OID{truth.markers.index(m)}", m, "PASS", 0.5, v] for s, m, v in entries]
@@ -256,6 +261,7 @@ FORMS = {name: ("amounts", write) for name, write in TABLES.items()} | {
     "combined bracken": ("counts", combined_bracken),
     "kraken2": ("counts", kraken),
     "json biom": ("counts", lambda t: biom(t, False)),
+    "text biom": ("counts", biom_text),
     "hdf5 biom": ("counts", lambda t: biom(t, True)),
     "olink long": ("amounts", lambda t: text(olink_long(t), ";")),
     "olink zip": ("amounts", lambda t: zipped("npx.csv", text(olink_long(t), ";"))),
@@ -370,3 +376,27 @@ def test_the_bulk_parser_of_large_files_is_exact(save, delimiter):
     rows[100][600] = "inf"
     with pytest.raises(InputError, match='row 102, marker "m599"'):
         read_cohort(save([header, *rows], delimiter=delimiter))
+
+
+def test_a_quote_that_is_not_closed_does_not_swallow_rows(save):
+    rows = "sample,a,note\ns1,1.5,{}\ns2,2.5,x\n"
+    assert len(read_cohort(save(rows.format('"two\nlines"')), labelled=False)) == 2
+    with pytest.raises(InputError, match="not closed"):
+        read_cohort(save(rows.format('"open')), labelled=False)
+
+
+@pytest.mark.parametrize("odd", ["", "<LOD", "1,5"])
+def test_a_large_long_table_reads_as_a_small_one_does(save, odd):
+    values = np.random.default_rng(0).random((100, 500))
+    rows = [["sample", "marker", "value", "label"]]
+    for (sample, marker), value in np.ndenumerate(values):
+        rows.append([f"{sample:03}", f"a rather long name {marker}", value.item(), sample % 2])
+    rows[-1][2], values[-1, -1] = odd, -np.inf if odd else np.nan
+    path = save(gzip.compress(text(rows, ";"), 1))
+    if odd == "1,5":
+        with pytest.raises(InputError, match="row 50001"):
+            read_cohort(path)
+    else:
+        cohort = read_cohort(path)
+        assert_array_equal(cohort.values, values)
+        assert cohort.samples[7] == "007"
