@@ -1,9 +1,12 @@
 """What is particular to profilers, Olink and qPCR."""
 
+import shutil
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from benchmarks.reading import write_profiles
 from evo.core.errors import InputError
 from evo.readers.cohort import read_cohort
 from evo.readers.names import short_names
@@ -118,3 +121,12 @@ def test_a_well_without_a_cq_failed_if_its_curve_rose(save):
 def test_kind_cannot_overrule_an_instrument(save):
     with pytest.raises(InputError, match="holds cq values"):
         read_cohort(save(PLATE), labelled=False, kind="copies")
+
+
+def test_many_profiles_join_whether_in_a_folder_or_an_archive(tmp_path):
+    write_profiles(tmp_path / "profiles", 30)
+    cohort = read_cohort(tmp_path / "profiles", labelled=False)
+    assert (cohort.values > 0).sum(axis=1).tolist() == [150] * 30
+    assert_allclose(cohort.values.sum(axis=1), 100, atol=1e-3)
+    archive = shutil.make_archive(tmp_path / "all", "zip", tmp_path, "profiles")
+    assert read_cohort(archive, labelled=False).digest == cohort.digest
