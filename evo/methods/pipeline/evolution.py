@@ -24,9 +24,10 @@ from evo.methods.pipeline.choice import Blend, Chooser
 from evo.methods.pipeline.space_file import SpaceSettings, Start
 from evo.models.recipe import Recipe, Step
 from evo.operators.pipeline.catalogue import CATALOGUE, FOREST, full_cost
+from evo.operators.pipeline.choices import rounded
 from evo.operators.pipeline.repair import catalogue_step, estimated_cost
 from evo.operators.pipeline.space import PipelineSpace
-from evo.operators.ranges import Range
+from evo.operators.ranges import Choice, Range
 
 FINALISTS = 2
 LEAST_TRIALS = 4  # for a finalist; fewer would teach Optuna nothing
@@ -81,6 +82,9 @@ class Evolution:
             return self._run_against(started + seconds, seconds)
         self.search.run(self.portfolio, self.name)
         self._refine(self._trials)
+        self.search.budget = self.settings.search
+        while not self.search.stopped:  # on what Optuna left unspent
+            self.search.step()
         return self._settle()
 
     @property
@@ -159,20 +163,21 @@ class Evolution:
                 share = min(trials // len(finalists), MOST_TRIALS)
                 tune(ranges, partial(self._try, recipe), share, draw_seed(self.rng))
 
-    def _ranges(self, recipe: Recipe) -> Iterator[tuple[str, Range]]:
+    def _ranges(self, recipe: Recipe) -> Iterator[tuple[str, Range | Choice]]:
         for place, step in enumerate(recipe.steps()):
             for key, allowed in self.space.offer_of(step).active(dict(step.settings)).items():
-                if isinstance(allowed, Range) and allowed.low < allowed.high:
+                numbers = {each for each in allowed.extremes if type(each) in (int, float)}
+                if len(numbers) == len(allowed.extremes) > 1:
                     yield f"{place} {key}", allowed
 
     def _try(self, recipe: Recipe, numbers: dict[str, Any]) -> float:
         known = self.search.known
         if time.time() >= self.fitness.begin_by:
             raise _OutOfTime
-        steps = list(recipe.steps())
+        steps, ranges = list(recipe.steps()), dict(self._ranges(recipe))
         for name, value in numbers.items():
             place, key = name.split()
-            short = float(f"{value:.3g}") if isinstance(value, float) else value
+            short = rounded(value, ranges[name])
             steps[int(place)] = steps[int(place)].with_settings({key: short})
         tuned = self.space.valid(recipe.with_steps(steps))
         if tuned and tuned not in known:

@@ -44,9 +44,7 @@ class Offer:
         def fill(hyperparameters: Hyperparameters) -> None:
             for key, allowed in hyperparameters.items():
                 keeps = kept is not None and key in kept and _allows(allowed, kept[key])
-                settings[key] = (
-                    kept[key] if kept and keeps else _rounded(allowed.draw(rng), allowed)
-                )
+                settings[key] = kept[key] if kept and keeps else rounded(allowed.draw(rng), allowed)
 
         fill(self.hyperparameters)
         fill({k: v for k, v in self.active(settings).items() if v != self.hyperparameters.get(k)})
@@ -69,7 +67,7 @@ def _allows(allowed: Range | Choice, value: Setting) -> bool:
     return number and isinstance(value, int | float) and allowed.low <= value <= allowed.high
 
 
-def _rounded(value: Setting, allowed: Range | Choice) -> Setting:
+def rounded(value: Setting, allowed: Range | Choice) -> Setting:
     """Three figures read better in a script, and let near-equal genomes be the same one."""
     if isinstance(allowed, Range) and isinstance(value, float):
         return float(min(max(float(f"{value:.3g}"), allowed.low), allowed.high))
@@ -78,7 +76,7 @@ def _rounded(value: Setting, allowed: Range | Choice) -> Setting:
 
 def _near(value: Setting, allowed: Range | Choice, rng: Generator) -> Setting:
     if not _allows(allowed, value):
-        return _rounded(allowed.draw(rng), allowed)
+        return rounded(allowed.draw(rng), allowed)
     move = STRIDE * rng.standard_normal()
     if isinstance(allowed, Choice):
         others = [each for each in allowed.values if each != value]
@@ -93,4 +91,4 @@ def _near(value: Setting, allowed: Range | Choice, rng: Generator) -> Setting:
     if allowed.whole:
         moved = round(moved) if round(moved) != value else value + (1 if move > 0 else -1)
     inside = min(max(moved, low), high)
-    return int(inside) if allowed.whole else _rounded(float(inside), allowed)
+    return int(inside) if allowed.whole else rounded(float(inside), allowed)

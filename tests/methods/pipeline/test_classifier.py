@@ -104,7 +104,7 @@ def test_neither_resuming_nor_sharing_the_work_changes_the_result():
             light(45).fit(TRAIN.values, TRAIN.labels)
         resumed = light(45).fit(TRAIN.values, TRAIN.labels)
     plain = light(45).fit(TRAIN.values, TRAIN.labels)
-    assert 38 <= plain.details_["evaluations"] <= 45
+    assert plain.details_["evaluations"] == 45
     assert plain.details_["refined"] and plain.details_["outraced"]
     assert resumed.details_ == plain.details_
     np.testing.assert_array_equal(*(m.decision_function(TEST.values) for m in (resumed, plain)))
@@ -145,7 +145,7 @@ def test_a_scorer_takes_the_place_of_sensitivity_and_specificity(scoring, low, h
 
 def test_a_tpot_configuration_is_searched_and_exported(tmp_path):
     config = {
-        "sklearn.linear_model.LogisticRegression": {"C": [0.1, 1.0, 10.0], "dual": [False]},
+        "sklearn.linear_model.LogisticRegression": {"C": np.logspace(-2, 2), "dual": [False]},
         "sklearn.naive_bayes.MultinomialNB": {"alpha": np.arange(0.05, 1.01, 0.05)},
         "sklearn.feature_selection.SelectPercentile": {
             "percentile": range(1, 100),
@@ -161,7 +161,8 @@ def test_a_tpot_configuration_is_searched_and_exported(tmp_path):
     }
     with pytest.warns(UserWarning, match="OneHotEncoder"):
         fitted = PipelineClassifier(30, config_dict=config).fit(TRAIN.values, TRAIN.labels)
-    assert not fitted.details_["failures"] and held_out_auc(fitted) > 0.85
+    assert fitted.details_["refined"] and not fitted.details_["failures"]
+    assert held_out_auc(fitted) > 0.85
     fitted.export(tmp_path / "pipeline.py")
     script = runpy.run_path(str(tmp_path / "pipeline.py"))
     refitted = script["fit"](pd.DataFrame(TRAIN.values), TRAIN.labels)
