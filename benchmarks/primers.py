@@ -4,9 +4,13 @@ The design's own verdict is checked with edlib, which plays no part in that verd
 record, the fewest edits with which each primer fits anywhere on either strand.
 """
 
+import re
 import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import edlib
+import primer3
 
 from benchmarks.cohorts import DATA
 from evo.assay.design import Designer
@@ -31,12 +35,37 @@ def nearest(species, primers, records):
     return min((edits(each), each.header) for each in records if species not in each.header)
 
 
-def main():
+def plain_primer3(records):
+    """primer3's own first choice under the same Tm and size rules. It is given no background."""
+    rules = {"PRIMER_PRODUCT_SIZE_RANGE": [[60, 150]], "PRIMER_NUM_RETURN": 1}
+    rules |= {"PRIMER_MIN_TM": 58, "PRIMER_OPT_TM": 59, "PRIMER_MAX_TM": 60}
+    for name, path in find_targets(FOLDER, SPECIES).items():
+        template = re.sub("[^ACGT]", "N", decode(read_fasta(path)[0].bases))
+        found = primer3.design_primers({"SEQUENCE_TEMPLATE": template}, rules)
+        pair = [found[f"PRIMER_{side}_0_SEQUENCE"] for side in ("LEFT", "RIGHT")]
+        print(
+            f"primer3 alone, {name}: {nearest(name, pair, records)[0]} edits from another species"
+        )
+
+
+def tenfold():
+    """The time against ten copies of the reference."""
+    with TemporaryDirectory() as folder:
+        larger = Path(folder, "tenfold.fasta")
+        larger.write_bytes((BACKGROUND.read_bytes() + b"\n") * 10)
+        print(f"Ten times the background: {design(larger)[2]:.1f} CPU-seconds.")
+
+
+def design(background):
     start = time.process_time()
-    designer = Designer(find_targets(FOLDER, SPECIES), BACKGROUND)
+    designer = Designer(find_targets(FOLDER, SPECIES), background)
     designs = {name: designer.design(name) for name in SPECIES}
     channels = assign_channels([{name: each.assays for name, each in designs.items()}], DYES)
-    seconds = time.process_time() - start
+    return designs, channels, time.process_time() - start
+
+
+def main():
+    designs, channels, seconds = design(BACKGROUND)
     records = read_fasta(BACKGROUND)
     for name, (mix, dye, assay) in channels.items():
         print(f"{name}: mix {mix}, {dye}, {len(assay.amplicon)} bp, specific: {assay.specific}")
@@ -48,6 +77,8 @@ def main():
     assays = [channel.assay for channel in channels.values()]
     worst = min(cross_dimer(one, other) for k, one in enumerate(assays) for other in assays[:k])
     print(f"Worst cross-dimer: {worst:.1f} kcal/mol. {seconds:.1f} CPU-seconds.")
+    plain_primer3(records)
+    tenfold()
 
 
 if __name__ == "__main__":

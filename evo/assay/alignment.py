@@ -5,16 +5,19 @@ from typing import NamedTuple
 
 import edlib
 import numpy as np
+from numpy.typing import NDArray
 
 from evo.assay.library import Library
 from evo.assay.sequences import Bases, decode
 from evo.core.jit import kernel
 from evo.core.types import Bools, Ints
 
-WORD = 11  # bases that index the template
+WORD = 10  # bases that index the template
 ANCHOR = 14  # bases in a row that tie a record to the template
 FEWEST_ANCHORS = 8  # chance gives a few between any two long sequences
 DRIFT = 200  # how far insertions may move a record off its diagonal
+
+Index = NDArray[np.int16]  # holds any position of a target, and fits in the cache
 
 
 class Relatives(NamedTuple):
@@ -42,7 +45,7 @@ def find_relatives(template: Bases, library: Library, among: Bools, most: int) -
     return Relatives(np.array(list(rows), dtype=np.int64), both[:, 0], both[:, 1])
 
 
-def _align(template: Bases, index: Ints, bases: Bases) -> tuple[Bools, Bools] | None:
+def _align(template: Bases, index: Index, bases: Bases) -> tuple[Bools, Bools] | None:
     """Which of the template's bases differ in the record, and which the record covers."""
     places = np.empty(len(bases), dtype=np.int64)
     _find_anchors(index, bases, places)
@@ -79,33 +82,35 @@ def _differences(part: Bases, bases: Bases) -> Bools:
     return differs
 
 
-def _index(template: Bases) -> Ints:
+def _index(template: Bases) -> Index:
     """Where each word ends in the template, counted from 1; 0 if it does not occur."""
-    index = np.zeros(4**WORD, dtype=np.int32)
+    index = np.zeros(4**WORD, dtype=np.int16)
     _fill_index(template, index)
-    return index  # type: ignore[return-value]
+    return index
 
 
 @kernel
-def _roll(word: int, base: int) -> int:
-    return (word << 2 | (base >> 1) - (base >> 3)) & (4**WORD - 1)
+def _roll(word: int, base: np.uint8) -> int:
+    """The last `WORD` bases, at two bits each."""
+    mask = np.int64(base)
+    return int((word << 2 | (mask >> 1) - (mask >> 3)) & (4**WORD - 1))
 
 
 @kernel
-def _fill_index(template: Bases, index: Ints) -> None:
+def _fill_index(template: Bases, index: Index) -> None:
     word = 0
     for at in range(len(template)):
-        word = _roll(word, np.int64(template[at]))
+        word = _roll(word, template[at])
         index[word] = at + 1
 
 
 @kernel
-def _find_anchors(index: Ints, bases: Bases, places: Ints) -> int:
+def _find_anchors(index: Index, bases: Bases, places: Ints) -> int:
     """Set the template's position for each base that ends an anchor, else −1; count the anchors."""
     word = run = count = 0
     before = -1
     for at in range(len(bases)):
-        word = _roll(word, np.int64(bases[at]))
+        word = _roll(word, bases[at])
         place = index[word] - 1
         run = run + 1 if place == before + 1 and place >= WORD - 1 else 0
         anchored = run >= ANCHOR - WORD
@@ -115,7 +120,7 @@ def _find_anchors(index: Ints, bases: Bases, places: Ints) -> int:
 
 
 @kernel
-def _count_anchors(index: Ints, text: Bases, starts: Ints, ends: Ints) -> Ints:
+def _count_anchors(index: Index, text: Bases, starts: Ints, ends: Ints) -> Ints:
     counts = np.empty(len(starts), dtype=np.int64)
     places = np.empty((ends - starts).max(), dtype=np.int64)
     for strand in range(len(starts)):

@@ -118,14 +118,18 @@ class Designer:
 
     def _judge(self, pair: Pair, product: Product | None) -> tuple[bool, str]:
         if pair.penalty < SAFE_PENALTY and (product is None or product.ruled_out):
-            name = self.library.records[pair.record].header[:100]
+            name = self._name(pair.record)
             return False, f'cannot rule out "{name}", whose record is partial or ambiguous there'
         if product is None:
             return True, "no other record takes both primers"
-        name = self.library.records[product.record].header[:100]
+        name = self._name(product.record)
         verb = "the nearest is" if product.ruled_out else "may amplify"
         edits = f"{product.edits} edit{'s' * (product.edits != 1)}"
         return product.ruled_out, f'{verb} "{name}": {edits}, penalty {product.penalty}'
+
+    def _name(self, record: int) -> str:
+        header = self.library.records[record].header
+        return header if len(header) <= 64 else f"{header[:63].rstrip(' |')}…"
 
 
 def _best(checked: Iterator[Assay], wanted: int) -> tuple[Assay, ...]:

@@ -122,7 +122,7 @@ class QpcrPlan:
     def _offer(self, marker: str) -> str:
         other, name = self._substitute(marker), self.names[marker]
         if other is None:
-            return f'It has no substitute. Try another gene, or search with --exclude "{name}".'
+            return f'No substitute is left. Try another gene, or use --exclude "{name}".'
         state = "has a specific assay" if other in self.designs else "has no FASTA file yet"
         return (
             f"Its best substitute is {self.names[other]}, which {state}. It needs new weights: "

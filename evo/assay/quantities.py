@@ -1,5 +1,6 @@
 """From wells to copies and ΔCq, with a flag on whatever a careful reader would question."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -183,7 +184,8 @@ def _by_sample(
         front = pd.DataFrame({"sample": plates.samples, **about, "meta_kind": kind})
         return front.join(pd.DataFrame(values, columns=plates.markers)[list(targets)])
 
-    notes = [note for note in plates.notes if "replicates" not in note.casefold()]
+    # The reader's notes on standards and replicates are answered by the tables here.
+    notes = [note for note in plates.notes if not re.search("(?i)replicate|not samples", note)]
     if lacking := [target for target in plates.markers if target not in curved]:
         notes.append(f"No standard curve, so in cq.csv but not copies.csv: {listing(lacking)}.")
     cq, delta = grid("cq"), pd.DataFrame()

@@ -10,10 +10,23 @@ import pandas as pd
 from evo.core.errors import InputError
 from evo.core.sheets import restore
 from evo.core.types import Json
+from evo.models.mapped import Mapped
 from evo.models.model import Model, load_model
 from evo.stats.class_ranges import QUANTILES, Range
+from evo.validation.tables import model_file
 
-_TEXT = ("method", "marker", "substitute", "class", "id", "sample", "subject", "aim", "model")
+_TEXT = (
+    "method",
+    "marker",
+    "substitute",
+    "class",
+    "id",
+    "sample",
+    "subject",
+    "aim",
+    "model",
+    "marker_names",
+)
 _FIGURES = ("auc", "auc_low", "auc_high", "sensitivity", "specificity")
 
 
@@ -86,19 +99,17 @@ def _from_folder(model: Model, name: str, folder: Path, place: str, manifest: Js
         return _read(folder / f"{name}.csv") if listed else pd.DataFrame(columns=columns)
 
     front, summary = table("front"), table("summary")
-    rows = front[front["model"] == place] if "model" in front else front
-    rows = rows if len(rows) else summary[summary["method"] == model.method]
-    row = rows.iloc[0] if len(rows) else pd.Series()
-    if (
-        len(rows)
-        and "marker_names" in row
-        and restore(str(row["marker_names"])) != "; ".join(model.markers)
-    ):
+    summary["model"] = summary["method"].map(model_file)
+    rows = [*front.to_dict("records"), *summary.to_dict("records")]
+    row = (
+        rows[len(front)] if place == "model.json" else {r["model"]: r for r in rows}.get(place, {})
+    )
+    if row.get("marker_names") != "; ".join(model.markers) or isinstance(model.scorer, Mapped):
         return Source(model, name)  # the file was replaced, so the tables are not about it
     ranges = table("ranges", "marker", "id")
     ranges = ranges[ranges["marker"].isin(model.markers)]
     swaps = table("substitutes", "method", "marker", "substitute")
-    swaps = swaps[(swaps["method"] == model.method) & ~swaps["substitute"].isin(model.markers)]
+    swaps = swaps[(swaps["method"] == row["method"]) & ~swaps["substitute"].isin(model.markers)]
     people = table("predictions").filter(["sample", "subject"])
     verdict = manifest["verdict"]
     return Source(

@@ -127,8 +127,7 @@ class Recalibration:
         """`under_all` is a doubling below the least that each assay detected."""
         trained = self._trained
         if isinstance(trained, Additive):
-            floor = trained.transform.floor
-            return np.minimum(floor, under_all) if cancels_load(self.model) else floor
+            return trained.transform.floor
         floors = under_all
         if self.ranges:
             least = np.array([np.fmin.reduce(each.quantiles[:, 0]) for each in self.ranges])

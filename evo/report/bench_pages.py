@@ -47,7 +47,8 @@ def handoff_page(
         blocks: list[Block] = [Table(_titled(assays.filter(wanted)), "Wells and dyes.")]
         if len(oligos := tables["oligos"]):
             shown = oligos[["name", "role", "sequence", "tm", "amplicon_length", "specific"]]
-            blocks.append(Table(_titled(shown), "Oligos. From 5′ to 3′."))
+            shown = shown.astype({"tm": str}).rename(columns={"tm": "melts_at"})
+            blocks.append(Table(_titled(shown), "Oligos. From 5′ to 3′, with Tm in °C."))
         maps = [Table(grid, name, folded=k > 1) for k, (name, grid) in enumerate(plates)]
         sections += [Section("Assays", blocks), Section("Plates", maps)]
     caption = "People needed. For a 95% interval of plus or minus the margin."
@@ -61,7 +62,9 @@ def plates_page(
 ) -> str:
     """The standard curves, and every flagged value."""
     flagged = replicates[replicates["flags"] != ""]
-    checks = _notes(notes) or [Text("Nothing was flagged.")]
+    checks = _notes(notes)
+    if not any(note.startswith(WARNING) for note in notes):
+        checks.append(Text("No curve, blank or value was flagged."))
     if len(flagged):
         caption = "Flagged values. replicates.csv has them all."
         checks.append(Table(_titled(flagged.head(MOST_ROWS)), caption, folded=len(flagged) > 20))
@@ -123,12 +126,12 @@ def _markers(assays: pd.DataFrame, classes: Sequence[str]) -> Table:
 def _curve(wells: pd.DataFrame, slope: float, intercept: float, axes: "Axes") -> None:
     found = wells[np.isfinite(wells["cq"])]
     standards = found[(found["role"] == "standard") & (found["known"] > 0)]
-    samples, known = found[found["role"] == "sample"], standards["known"].to_numpy(float)
+    samples, known = found[found["role"] == "sample"], np.log10(standards["known"].to_numpy(float))
     ends = np.array([known.min(), known.max()])
-    axes.plot(ends, intercept + slope * np.log10(ends), color="grey", linewidth=1)
+    axes.plot(ends, intercept + slope * ends, color="grey", linewidth=1)
     axes.plot(known, standards["cq"], "o", label="standards")
-    axes.plot(samples["copies"], samples["cq"], "|", markersize=9, label="samples")
+    axes.plot(np.log10(samples["copies"]), samples["cq"], "|", markersize=9, label="samples")
     for k, cq in enumerate(found["cq"][found["role"] == "blank"]):
         axes.axhline(cq, color="firebrick", linestyle=":", label="_" * k + "blank")
-    axes.set(xscale="log", xlabel="quantity", ylabel="Cq")
+    axes.set(xlabel="log10 quantity", ylabel="Cq")
     axes.legend(frameon=False)

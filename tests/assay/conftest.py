@@ -21,6 +21,7 @@ def _sequenced(seed, samples=80, classes=2):
         values=100 * amounts / amounts.sum(axis=1, keepdims=True),
         samples=tuple(f"cohort{seed}-{row}" for row in range(samples)),
         measurement=Measurement(kind="relative_abundance", total=100),
+        ids={name: f"0{k}" for k, name in enumerate(cohort.markers)},
     )
 
 

@@ -28,13 +28,11 @@ def frame(cohort):
 @pytest.mark.parametrize("form", FORMS)
 def test_perfect_assays_give_the_scores_of_sequencing(form, trained, sequenced, as_cq, tmp_path):
     model, new = trained(form), sequenced(3, 200)
-    done = calibrate_cohort(
-        source(model, sequenced(0)), as_cq(sequenced(2, 60)), {}, {"repeats": 1}
-    )
+    done = calibrate_cohort(source(model, sequenced(0)), as_cq(sequenced(0)), {}, {"repeats": 1})
     done.model.save(tmp_path / "model.json")
     carried = evo.predict(tmp_path / "model.json", as_cq(new))
     original = model.predict(new)
-    assert spearmanr(carried["score"], original.scores[:, 0]).statistic > 0.88
+    assert spearmanr(carried["score"], original.scores[:, 0]).statistic > 0.95
     assert (carried["predicted"] == new.labels).mean() > (
         original.calls == new.labels
     ).mean() - 0.06

@@ -127,6 +127,14 @@ def test_a_marker_without_an_assay_is_marked_and_gets_a_substitute(tmp_path, dna
     assert tables["order"].empty
 
 
+def test_a_required_marker_must_have_a_design(tmp_path, dna, sequenced):
+    fasta(tmp_path / "targets" / "m0.fasta", {"a": dna(0)})
+    sequences = {"targets": tmp_path / "targets", "background": tmp_path / "all.fasta"}
+    fasta(sequences["background"], {"x": dna(1)})
+    with pytest.raises(evo.InputError, match='no specific assay for "m1"'):
+        evo.search(sequenced(0), require=["m0", "m1"], **sequences)
+
+
 def test_fasta_reads_as_people_save_it(tmp_path):
     text = "\ufeff>one two\r\nacgu--..\r\n  61 RYN acgt\r\n\r\n>empty\r\n".encode()
     (tmp_path / "Genus_species.FA.gz").write_bytes(gzip.compress(text))

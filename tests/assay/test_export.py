@@ -33,6 +33,7 @@ def test_the_sheet_says_what_training_showed(result_folder, sequenced):
     for marker, row in sheet.iloc[:-1].iterrows():
         cases = cohort.values[cohort.labels == 1, cohort.markers.index(marker)]
         assert row["direction"] == f"{'higher' if marker < 'm3' else 'lower'} in case"
+        assert row["taxon_id"] == cohort.ids[marker]
         assert row["detected_case"] == pytest.approx((cases > 0).mean(), abs=1e-3)
         expected = np.percentile(cases[cases > 0], [5, 50, 95])
         assert list(row[["low_case", "median_case", "high_case"]]) == pytest.approx(expected, 1e-3)

@@ -78,7 +78,7 @@ def test_libreoffice_gives_the_scores_of_predict(
     command = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", "done"]
     subprocess.run([*command, *expected], cwd=tmp_path, check=True, capture_output=True)
     for name, scores in expected.items():
-        sheet = pd.read_excel(tmp_path / "done" / name).dropna(how="all")
+        sheet = pd.read_excel(tmp_path / "done" / name, engine="openpyxl").dropna(how="all")
         sheet = sheet[scores.columns].astype(scores.dtypes)
         pd.testing.assert_frame_equal(sheet, scores, rtol=1e-9, atol=1e-9, obj=name)
 

@@ -53,7 +53,7 @@ def _advice(result: Result) -> list[str]:
         f"{transfer.EFFICIENCY[0]:.0%} to {transfer.EFFICIENCY[1]:.0%}, and Cq varies by "
         f"{transfer.CQ_NOISE} cycles.",
         "The simulation takes sequencing as the truth. It has no cross-reaction, inhibition or "
-        "extraction bias, so real plates may do worse.",
+        "extraction bias, so real plates may do worse. A figure above the sequenced one is luck.",
     ]
     if any(map(transfer.lacks_16s, result.plan.cohort.markers)):
         notes.append(
