@@ -12,6 +12,7 @@ from evo.core.cohort import Cohort
 from evo.core.splits import one_per_subject
 from evo.core.types import Frozen, Json
 from evo.execution.store import Store
+from evo.models.model import Model
 from evo.readers.names import short_names
 from evo.report.blocks import Block
 from evo.validation.explain import Extra
@@ -50,11 +51,12 @@ class Run:
 
 @dataclass(frozen=True)
 class Finding:
-    """Sentences for the top of the report, blocks for its section, and tables by file name."""
+    """Sentences for the top of the report, blocks for its section, and files by name."""
 
     sentences: Sequence[str] = ()
     blocks: Sequence[Block] = ()
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    models: Mapping[str, Model] = field(default_factory=dict)  # saved beside the run's own
 
 
 class Analysis(Frozen):
@@ -64,6 +66,9 @@ class Analysis(Frozen):
     about: ClassVar[str]  # opens its section, once
     extras: ClassVar[tuple[Extra, ...]] = ()  # what the folds must keep of their models
     descriptive: ClassVar[bool] = False  # once for a cohort, on all its classes, not per contrast
+
+    def check(self, cohort: Cohort) -> None:
+        """Raise `InputError`, before anything is fitted, if the options do not suit the cohort."""
 
     @abstractmethod
     def analyse(self, run: Run) -> Finding | None:

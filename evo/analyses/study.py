@@ -13,7 +13,9 @@ from evo.campaign.spec import QuestionSpec
 from evo.core.cohort import Cohort
 from evo.execution.perform import one_thread
 from evo.execution.store import Store
+from evo.models.model import Model
 from evo.report.blocks import Block, Bullets, Section, Text
+from evo.report.campaign_folder import Supplement
 from evo.validation.result import Result
 
 
@@ -35,31 +37,33 @@ class Study:
         self,
         campaign: Campaign,
         analyses: dict[str, Analysis],
-        read_all_classes: Callable[[QuestionSpec], Cohort | None],
+        read_all_classes: Callable[[list[QuestionSpec]], Cohort | None],
     ) -> None:
         self._campaign, self._analyses, self._read = campaign, analyses, read_all_classes
         self._found: list[_Found] = []
+        self._models: dict[str, Model] = {}
         self._described: set[str] = set()
+        for question in campaign.questions:
+            for analysis in analyses.values():
+                analysis.check(question.plan.cohort)
 
     def add(self, question: Question, result: Result, store: Store) -> None:
         """Take in one run."""
         if result.plan.validation.seed != self._campaign.spec.seeds[0]:
             return
         run = Run(result, store, result.plan.cohort)
-        self._analyse(question.cohort, question.contrast, run, descriptive=False)
         if question.cohort not in self._described:
             self._described.add(question.cohort)
-            asked = [
-                each for each in self._campaign.spec.questions if each.cohort == question.cohort
-            ]
-            if len(asked) > 1 and any(each.descriptive for each in self._analyses.values()):
-                run = Run(result, store, self._read(asked[0]) or run.cohort)
-            self._analyse(question.cohort, "", run, descriptive=True)
+            asked = [q for q in self._campaign.spec.questions if q.cohort == question.cohort]
+            wanted = len(asked) > 1 and any(each.descriptive for each in self._analyses.values())
+            whole = self._read(asked) if wanted else None
+            self._analyse(question, "", Run(result, store, whole or run.cohort), descriptive=True)
+        self._analyse(question, question.contrast, run, descriptive=False)
 
-    def finish(self) -> tuple[dict[str, pd.DataFrame], list[Section]]:
+    def finish(self) -> Supplement:
         """Every table, with its cohort and contrast in front, and a section per analysis."""
         if not self._analyses:
-            return {}, []
+            return Supplement({}, {}, [])
         tables = self._tables()
         for name, analysis in self._analyses.items():
             if finding := analysis.compare(tables):
@@ -71,13 +75,16 @@ class Study:
             Bullets([text for each in found for text in each.finding.sentences], place)
             for place, found in groupby(self._found, lambda each: each.place)
         ]
-        return tables, [Section("Findings", summary), *map(self._section, self._analyses)]
+        sections = [Section("Findings", summary), *map(self._section, self._analyses)]
+        return Supplement(tables, self._models, sections)
 
-    def _analyse(self, cohort: str, contrast: str, run: Run, descriptive: bool) -> None:
+    def _analyse(self, question: Question, contrast: str, run: Run, descriptive: bool) -> None:
         with one_thread():
             for name, analysis in self._analyses.items():
                 if analysis.descriptive == descriptive and (finding := analysis.analyse(run)):
-                    self._found.append(_Found(cohort, contrast, name, finding))
+                    self._found.append(_Found(question.cohort, contrast, name, finding))
+                    place = f"{question.folder}/seed-{run.result.plan.validation.seed}"
+                    self._models |= {f"{place}/{k}": model for k, model in finding.models.items()}
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         parts: dict[str, list[pd.DataFrame]] = defaultdict(list)

@@ -7,7 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from evo.api.inputs import Data, load, load_test
-from evo.campaign.contrasts import adapt_contrasts
+from evo.campaign.contrasts import Sides, adapt_contrasts, sides_of
 from evo.campaign.spec import CampaignSpec, QuestionSpec, Simulation
 from evo.core.cohort import Cohort
 from evo.core.errors import InputError, listing
@@ -44,14 +44,21 @@ def read_question(spec: QuestionSpec) -> tuple[Cohort, Cohort | None]:
     return cohort, replace(_part(test, spec), format="simulated")
 
 
-def read_all_classes(spec: QuestionSpec) -> Cohort | None:
-    """The question's cohort with no class pooled or left out, unless it has only two."""
-    plain = spec.settings.model_copy(update={"positive": (), "negative": ()})
-    try:
-        cohort = _part(load(_data(spec), plain), spec)
-    except InputError:  # two classes, of which only the contrast says which is the case
+def read_all_classes(asked: list[QuestionSpec]) -> Cohort | None:
+    """One cohort's classes unpooled, if its contrasts name more than two, in the order named."""
+    lists = [[name for side in sides_of(each) for name in side] for each in asked]
+    order = dict.fromkeys(
+        class_key(n) for each in sorted(lists, key=len, reverse=True) for n in each
+    )
+    if len(order) < 3:
         return None
-    return cohort if len(cohort.classes) > 2 and np.bincount(cohort.labels).min() > 1 else None
+    plain = asked[0].settings.model_copy(update={"positive": (), "negative": ()})
+    try:
+        cohort = _part(load(_data(asked[0]), plain), asked[0])
+    except InputError:  # the contrasts read it in different ways
+        return None
+    there = {class_key(cohort.classes[k]): cohort.classes[k] for k in np.unique(cohort.labels)}
+    return _pooled(cohort, tuple((there[key],) for key in order if key in there))
 
 
 def _data(spec: QuestionSpec) -> Data:
@@ -104,7 +111,7 @@ def _part(cohort: Cohort, spec: QuestionSpec) -> Cohort:
     return cohort.take(rows)
 
 
-def _pooled(cohort: Cohort, sides: tuple[tuple[str, ...], ...]) -> Cohort:
+def _pooled(cohort: Cohort, sides: Sides) -> Cohort:
     side_of = {class_key(name): at for at, side in enumerate(sides) for name in side}
     known = list(map(class_key, cohort.classes))
     if set(side_of) - set(known) or len(side_of) < sum(map(len, sides)):

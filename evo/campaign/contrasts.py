@@ -19,12 +19,12 @@ def adapt_contrasts(
     the same shape from its own classes.
     """
     present = set(map(class_key, classes))
-    named = {class_key(name) for each in written for side in _sides(each) for name in side}
+    named = {class_key(name) for each in written for side in sides_of(each) for name in side}
     kept: dict[Sides, QuestionSpec] = {}
     for each in written if present <= named and not controls else ():
-        sides = tuple(tuple(n for n in side if class_key(n) in present) for side in _sides(each))
+        sides = tuple(tuple(n for n in side if class_key(n) in present) for side in sides_of(each))
         if all(sides) and sides not in kept:
-            kept[sides] = each if sides == _sides(each) else _asking(each, sides)
+            kept[sides] = each if sides == sides_of(each) else _asking(each, sides)
     if kept:
         return list(kept.values())
     if len(classes) <= 2:
@@ -50,7 +50,8 @@ def _derived(classes: Sequence[str], controls: Sequence[str], together: bool) ->
             yield others[:1], others[1:]
 
 
-def _sides(question: QuestionSpec) -> Sides:
+def sides_of(question: QuestionSpec) -> Sides:
+    """The classes that a question names."""
     return question.classes or (question.settings.negative, question.settings.positive)
 
 

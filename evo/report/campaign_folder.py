@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Protocol, TextIO
+from typing import NamedTuple, Protocol, TextIO
 
 import pandas as pd
 
@@ -28,14 +28,22 @@ from evo.validation.tables import model_file
 _PREDICTION = ["method", "repeat", "fold", "sample", "label", "score", "predicted"]
 
 
+class Supplement(NamedTuple):
+    """Tables by name, models by their place in the folder, and sections for the report."""
+
+    tables: dict[str, pd.DataFrame]
+    models: dict[str, Model]
+    sections: list[Section]
+
+
 class Analyst(Protocol):
     """Adds tables and sections of its own to a campaign's."""
 
     def add(self, question: Question, result: Result, store: Store) -> None:
         """Take in one run."""
 
-    def finish(self) -> tuple[dict[str, pd.DataFrame], list[Section]]:
-        """Tables by name, and sections for the report."""
+    def finish(self) -> Supplement:
+        """What all the runs gave."""
 
 
 def write_campaign(
@@ -69,7 +77,10 @@ def _write(
             analyst.add(question, result, store)
             _append_predictions(predictions, question, result)
             files += _write_run(question, result, folder, campaign.spec.run_reports)
-    found, sections = analyst.finish()
+    found, models, sections = analyst.finish()
+    for place, model in models.items():
+        model.save(folder / place)
+        files.append(place)
     tables = tally.tables(failures)
     for name, table in (tables | {f"analyses/{k}": v for k, v in found.items()}).items():
         write_csv(folder / f"{name}.csv", table)

@@ -51,16 +51,14 @@ def _path(
     method: Method, options: FitOptions, fit: Fit, train: Cohort, test: Cohort, rng: Generator
 ) -> list[Ints]:
     """The held-out calls after each step of the selection, with the fit's hyperparameters."""
-    from evo.methods.classic.tuned import Tuned  # its compiled forest is slow to import
+    from evo.methods.classic.fixed import fit_fixed  # the compiled forest is slow to import
+    from evo.methods.classic.tuned import Tuned
 
     if not isinstance(method, Tuned):
         return []
-    learner = method.learner.model_copy(update=fit.details.get("hyperparameters", {}))
-    order, calls = fit.details["selected"], []
-    for size in range(1, len(order)):
-        others = tuple(name for name in train.markers if name not in order[:size])
-        narrowed = options.model_copy(update={"exclude": others, "require": ()})
-        calls.append(
-            Tuned(method.name, learner, None).fit(train, narrowed, rng).model.predict(test)
-        )
-    return [each.calls for each in [*calls, fit.model.predict(test)]]
+    order, setting = fit.details["selected"], fit.details.get("hyperparameters", {})
+    earlier = [
+        fit_fixed(method, setting, order[:size], train, options, rng)
+        for size in range(1, len(order))
+    ]
+    return [model.predict(test).calls for model in [*earlier, fit.model]]

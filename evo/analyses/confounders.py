@@ -1,0 +1,137 @@
+"""The leading markers against clinical measures, and with covariates held equal."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from evo.analyses.analysis import Analysis, Finding, Run
+from evo.analyses.descriptive import is_measure, plain_name
+from evo.analyses.markers import levels_of, named, on_axis, ranked_markers, shown
+from evo.core.cohort import Cohort
+from evo.core.fit_options import Share
+from evo.core.types import Floats, Names
+from evo.readers import headers
+from evo.report.blocks import Block, Table
+from evo.report.cells import ranged
+from evo.stats.groups import ALPHA, benjamini_hochberg, spearman
+from evo.stats.regression import Adjusted, adjust
+from evo.validation.covariates import covariates_alone
+
+_ALONE, _TOGETHER = "nothing", "all that entered"
+
+
+class Confounders(Analysis):
+    """`measures` are columns to correlate with; by default, every column of measurements."""
+
+    title = "Clinical measures and confounders"
+    about = (
+        "For the first method's markers and those with the smallest rank-test p-values. Each is "
+        "regressed on case status with one covariate at a time, then with all the covariates that "
+        "reached the entry p-value. The same samples chose these markers, so differences are "
+        "apparent: read how far adjusting moves them."
+    )
+    markers: int = Field(default=6, ge=1, le=1000)
+    measures: Names = ()
+    entry: Share = 0.1
+
+    def check(self, cohort: Cohort) -> None:
+        self._measures(cohort)
+
+    def analyse(self, run: Run) -> Finding | None:
+        if not run.binary:
+            return None
+        own = run.result.model.markers if run.result.model else ()
+        tests = ranked_markers(run)
+        leading = tests["marker"].head(self.markers).tolist()
+        significant = set(tests.loc[tests["q"] < ALPHA, "marker"])
+        markers = list(dict.fromkeys([*leading, *(own if len(own) <= 50 else ())]))
+        parts = [self._correlations(run, markers), self._regressions(run, markers, significant)]
+        return Finding(
+            [sentence for part in parts for sentence in part.sentences],
+            [block for part in parts for block in part.blocks],
+            {name: table for part in parts for name, table in part.tables.items()},
+        )
+
+    def _measures(self, cohort: Cohort) -> list[str]:
+        numeric = [name for name, each in cohort.metadata.items() if each.dtype.kind == "f"]
+        if self.measures:
+            return [headers.named("confounders", numeric, n, "measures") for n in self.measures]
+        return [n for n in numeric if is_measure(cohort.metadata[n]) and not headers.names_an_id(n)]
+
+    def _correlations(self, run: Run, markers: list[str]) -> Finding:
+        people = run.people
+        rows = [
+            (marker, plain_name(name), *spearman(levels_of(people, marker), people.metadata[name]))
+            for name in self._measures(people)
+            for marker in markers
+        ]
+        if not rows:
+            return Finding(["There is no clinical measure to correlate the markers with."])
+        table = pd.DataFrame(rows, columns=["marker", "measure", "rho", "p"])
+        table = table.assign(q=benjamini_hochberg(table["p"].to_numpy())).sort_values("p")
+        titles = {"measure": "Measure", "rho": "Spearman's ρ", "p": "p", "q": "q"}
+        caption = "Correlations with clinical measures. Cases and controls are pooled."
+        return Finding([], [Table(shown(run, table, titles), caption, True)], {"spearman": table})
+
+    def _regressions(self, run: Run, markers: list[str], significant: set[str]) -> Finding:
+        if not run.people.covariates:
+            return Finding(["Nothing was adjusted for: name confounders with --covariates."])
+        columns = _covariate_columns(run.people)
+        rows = [row for marker in markers for row in self._models(run.people, marker, columns)]
+        table = pd.DataFrame(rows, columns=["marker", "adjusted_for", "entered", *Adjusted._fields])
+        plain, full = (table[table["adjusted_for"] == each] for each in (_ALONE, _TOGETHER))
+        differing = full[full["marker"].isin(significant)]
+        lost = differing.loc[~(differing["p"] < ALPHA), "marker"].tolist()
+        sentence = (
+            f"Of the {len(differing)} leading markers that differ, {len(differing) - len(lost)} "
+            f"have p < 0.05 after adjusting{f'; not {named(run, lost)}' if lost else ''}."
+        )
+        if differing.empty:
+            sentence = "No marker differs, so those adjusted for covariates may lead by chance."
+        listed = full.assign(plain=_ranges(plain), adjusted=_ranges(full))
+        titles = {
+            "plain": "Unadjusted",
+            "entered": "Adjusted for",
+            "adjusted": "Adjusted",
+            "p": "p",
+        }
+        caption = "Cases less controls. On the scale of the box plots, with 95% intervals."
+        blocks: list[Block] = [Table(shown(run, listed, titles), caption)]
+        return Finding([sentence], blocks, {"regressions": table})
+
+    def _models(
+        self, people: Cohort, marker: str, columns: dict[str, Floats]
+    ) -> Iterator[tuple[Any, ...]]:
+        values, none = on_axis(people, marker)[0], np.empty((len(people), 0))
+        yield marker, _ALONE, "", *adjust(values, people.labels, none)
+        entered = []
+        for name, design in columns.items():
+            found = adjust(values, people.labels, design)
+            # One that gives the label away has no p-value, and must not be passed over.
+            entered += [name] * (found.covariate_p <= self.entry or bool(np.isnan(found.p)))
+            yield marker, name, "", *found
+        design = np.hstack([none, *(columns[name] for name in entered)])
+        yield (
+            marker,
+            _TOGETHER,
+            ", ".join(entered) or _ALONE,
+            *adjust(values, people.labels, design),
+        )
+
+
+def _covariate_columns(people: Cohort) -> dict[str, Floats]:
+    coded = covariates_alone(people)
+    return {
+        plain_name(name): coded.values[
+            :, [each == name or each.startswith(f"{name} = ") for each in coded.markers]
+        ]
+        for name in people.covariates
+    }
+
+
+def _ranges(table: pd.DataFrame) -> list[str]:
+    figures = table[["difference", "low", "high"]].to_numpy().tolist()
+    return [ranged(*row).replace("–", " to ") if row[0] == row[0] else "–" for row in figures]

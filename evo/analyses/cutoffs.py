@@ -1,0 +1,116 @@
+"""A cut-off classifier for each marker that differs, and the markers that cohorts share."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evo.analyses.analysis import Analysis, Finding, Run
+from evo.analyses.markers import box_plot, levels_of, named, ranked_markers, shown
+from evo.core.fit_options import Share
+from evo.core.types import Floats, Ints
+from evo.readers.names import name_key, short_names
+from evo.report.blocks import Block, Table
+from evo.report.cells import share
+from evo.stats.groups import ALPHA
+from evo.stats.ranking import auc
+from evo.validation.wording import with_interval
+
+TOP, PLOTTED = 10, 4
+_TITLES = {
+    "rule": "A case if",
+    "apparent_sensitivity": "Apparent sensitivity",
+    "apparent_specificity": "Apparent specificity",
+    "apparent_auc": "Apparent AUC",
+    "p": "p",
+    "q": "q",
+}
+_COLUMNS = ["rule", "cutoff", *list(_TITLES)[1:4]]
+
+
+def best_cutoff(levels: Floats, labels: Ints, raised: bool) -> tuple[float, float, float]:
+    """The level from which on cases lie, with the best sum of sensitivity and specificity."""
+    signed = levels if raised else -levels
+    cuts = np.unique(signed)
+    missed, cleared = (np.sort(signed[labels == k]).searchsorted(cuts) for k in (1, 0))
+    sensitivity, specificity = 1 - missed / np.sum(labels == 1), cleared / np.sum(labels == 0)
+    best = int(np.argmax(sensitivity + specificity))
+    return float(cuts[best] if raised else -cuts[best]), sensitivity[best], specificity[best]
+
+
+class Cutoffs(Analysis):
+    """`alpha` is the unadjusted p-value below which a marker gets a classifier."""
+
+    title = "Single markers"
+    about = (
+        "Every marker had a two-sided Mann–Whitney test, on one sample of each subject and class; "
+        "q is the false discovery rate. Each significant one got the cut-off with the best sum of "
+        "sensitivity and specificity. The same samples chose both, so these figures are apparent."
+    )
+    alpha: Share = ALPHA
+
+    def analyse(self, run: Run) -> Finding | None:
+        if not run.binary:
+            return None
+        tests = ranked_markers(run)
+        passed = tests[tests["p"] < self.alpha].reset_index(drop=True)
+        rows = [_classifier(run, *pair) for pair in passed[["marker", "highest_in"]].to_numpy()]
+        table = passed.join(pd.DataFrame(rows, columns=_COLUMNS))
+        merit = (table["apparent_sensitivity"] + table["apparent_specificity"]).to_numpy(float)
+        table = table.iloc[np.argsort(-merit, kind="stable")]
+        sentences = [
+            f"{len(passed)} of {len(tests):,} markers have p < {self.alpha:g}, where chance alone "
+            f"gives up to {self.alpha * len(tests):.0f} on average; "
+            f"{(tests['q'] < ALPHA).sum()} hold at a false discovery rate of 5%."
+        ]
+        blocks: list[Block] = []
+        if len(table):
+            best, single = table.iloc[0], run.result.outcomes.get("single")
+            nested = f" Nested, the best marker has {with_interval(single.auc)}." if single else ""
+            sentences.append(
+                f"The best cut-off is on {named(run, [best['marker']])}, with an apparent AUC of "
+                f"{best['apparent_auc']:.2f}.{nested}"
+            )
+            shares = {name: table[name].map(share) for name in _COLUMNS[2:4]}
+            blocks.append(Table(shown(run, table.assign(**shares), _TITLES, TOP), "The top ten."))
+            blocks += [box_plot(run, marker) for marker in table["marker"].head(PLOTTED)]
+        return Finding(sentences, blocks, {"marker_tests": tests, "cutoffs": table})
+
+    def compare(self, tables: Mapping[str, pd.DataFrame]) -> Finding | None:
+        """The significant markers that cohorts, such as sample types, share in one contrast."""
+        if "cutoffs" not in tables or tables["marker_tests"]["cohort"].nunique() < 2:
+            return None
+        found, rows = tables["cutoffs"], []
+        short = short_names(found["marker"].unique())
+        for _, same in found.groupby([found["contrast"], found["marker"].map(name_key)]):
+            if len(same) > 1:
+                first, ways = same.iloc[0], " / ".join(same["highest_in"].unique())
+                places = ", ".join(same["cohort"])
+                rows.append(
+                    (short[first["marker"]], first["contrast"], places, ways, same["q"].max())
+                )
+        table = pd.DataFrame(
+            rows, columns=["marker", "contrast", "cohorts", "highest_in", "worst_q"]
+        )
+        table = table.sort_values("worst_q", kind="stable")
+        sentence = (
+            f"Significant in more than one cohort or sample type: "
+            f"{', '.join(table['marker'].unique()[:TOP]) or 'no marker'}"
+            f"{' and more' * (table['marker'].nunique() > TOP)}. Samples from the same people "
+            "are no replication."
+        )
+        titles = ["Marker", "Contrast", "Significant in", "Highest in", "Largest q"]
+        listed = [Table(table.head(40).set_axis(titles, axis=1), "Shared markers.")]
+        return Finding([sentence], listed if rows else [], {"shared_significant": table})
+
+
+def _classifier(run: Run, marker: str, highest_in: str) -> tuple[Any, ...]:
+    levels, raised = levels_of(run.people, marker), highest_in == run.cohort.classes[1]
+    levels, labels = levels[~np.isnan(levels)], run.people.labels[~np.isnan(levels)]
+    cutoff, sensitivity, specificity = best_cutoff(levels, labels, raised)
+    rule = f"level {'≥' if raised else '≤'} {cutoff:.4g}".replace("-", "−")
+    if cutoff == -np.inf or (cutoff == 0 == levels.min() and not raised):
+        rule = "not detected"
+    area = auc(labels, levels)
+    return rule, cutoff, sensitivity, specificity, area if raised else 1 - area

@@ -1,0 +1,81 @@
+"""What several analyses say about single markers."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from evo.analyses.analysis import Run
+from evo.core.cohort import Cohort
+from evo.core.measurement import LOG_KINDS
+from evo.core.types import Floats
+from evo.fitness.curves import learn_axis
+from evo.methods.constraints import eligible_markers
+from evo.models.transform import onto_axis
+from evo.report import study_plots
+from evo.report.blocks import HALF, QUARTER, Plot
+from evo.report.plots import clip
+from evo.stats.groups import benjamini_hochberg, rank_tests
+from evo.validation.wording import join
+
+MOST_NAMED = 8
+
+
+def open_markers(run: Run) -> list[str]:
+    """The markers that the models could use: no reference, and none that was excluded."""
+    options = run.result.plan.arms[0].options
+    return [run.cohort.markers[column] for column in eligible_markers(run.cohort, options)]
+
+
+def levels_of(cohort: Cohort, marker: str) -> Floats:
+    """One marker's levels."""
+    return cohort.levels[:, cohort.markers.index(marker)]
+
+
+def ranked_markers(run: Run) -> pd.DataFrame:
+    """Each marker's rank test, false discovery rate and class of highest mean rank, by p."""
+    people, names = run.people, open_markers(run)
+    levels = people.levels[:, people.columns(names)]
+    p_values = rank_tests(levels, people.labels)
+    means = pd.DataFrame(levels).rank().groupby(people.labels).mean().fillna(0).to_numpy()
+    table = {"marker": names, "p": p_values, "q": benjamini_hochberg(p_values)}
+    table["highest_in"] = np.array(people.classes)[means.argmax(axis=0)]
+    return pd.DataFrame(table).sort_values("p", kind="stable", ignore_index=True)
+
+
+def on_axis(cohort: Cohort, marker: str) -> tuple[Floats, str]:
+    """A marker's finite values on the scale that suits it, and that scale's name."""
+    levels = levels_of(cohort, marker)[:, None]
+    if cohort.kind == "copies" and not cohort.measurement.reference:
+        return np.log10(levels[:, 0] + 1), "log10(copies + 1)"
+    log, floor = learn_axis(levels, cohort.kind)
+    name = "log2 level" if log[0] else "level"
+    if cohort.kind in LOG_KINDS:
+        relative = "Δ" * bool(cohort.measurement.reference)
+        name = f"−{relative}Cq" if cohort.kind == "cq" else f"{relative}NPX"
+    return onto_axis(levels, log, floor)[:, 0], name
+
+
+def box_plot(run: Run, marker: str) -> Plot:
+    """A marker by class; "not detected" lies a step below the least value."""
+    values, scale = on_axis(run.people, marker)
+    groups = {name: values[run.people.labels == k] for k, name in enumerate(run.cohort.classes)}
+    size = QUARTER if run.binary else (HALF[0], QUARTER[1])
+    caption = clip(run.short[marker], 56).replace(". ", ".\u00a0")
+    return Plot(partial(study_plots.boxes, groups, scale), caption, size)
+
+
+def named(run: Run, markers: Sequence[str]) -> str:
+    """A, B and 3 more."""
+    names = [run.short[marker] for marker in markers]
+    if len(names) > MOST_NAMED + 1:
+        names[MOST_NAMED:] = [f"{len(names) - MOST_NAMED:,} more"]
+    return join(names)
+
+
+def shown(run: Run, table: pd.DataFrame, titles: dict[str, str], most: int = 20) -> pd.DataFrame:
+    """The first rows of a table of markers, under these titles and with short names."""
+    top = table.head(most)
+    top = top.assign(marker=[run.short[name] for name in top["marker"]])
+    return top[["marker", *titles]].rename(columns={"marker": "Marker"} | titles)

@@ -1,0 +1,93 @@
+"""The mixed model as a clinician reads it: odds ratios, the printed score, and its cut-off."""
+
+from functools import partial
+
+import pandas as pd
+from scipy.special import expit
+
+from evo.analyses.analysis import Analysis, Finding, Run
+from evo.analyses.markers import named
+from evo.models.risk import Risk
+from evo.report import plots, study_plots
+from evo.report.blocks import Block, Bullets, Code, Plot, Table
+from evo.report.cells import metric_table
+from evo.validation.outcome import Outcome
+
+_METRICS = (
+    *("auc", "sensitivity", "specificity", "accuracy"),
+    *("ppv", "npv", "lr_positive", "lr_negative"),
+)
+
+
+class RiskScore(Analysis):
+    """For the method `mixed`."""
+
+    title = "Risk score"
+    about = (
+        "Logistic regression with a random intercept for each subject, by forward stepwise "
+        "selection. Odds ratios are within a subject, and per unit unless the score takes a "
+        "logarithm. The same samples chose the terms, so ratios and their intervals are apparent. "
+        "A new subject's risk is averaged over the random intercept."
+    )
+
+    def analyse(self, run: Run) -> Finding | None:
+        outcome = run.result.outcomes.get("mixed")
+        if outcome is None or not isinstance(scorer := outcome.fit.model.scorer, Risk):
+            return None
+        model, details, pooled = outcome.fit.model, outcome.fit.details, outcome.pooled
+        ratios, steps = pd.DataFrame(details["odds_ratios"]), pd.DataFrame(details["steps"])
+        owner = model.measurement.indicators
+        terms = list(dict.fromkeys(owner.get(name) or run.short[name] for name in model.markers))
+        cut = f"{expit(model.decision.threshold[0]):.3f}"
+        spread = f"The random intercept's SD is {scorer.intercept_sd:.2f}."
+        if len(set(run.cohort.groups)) == len(run.cohort):
+            spread = "No subject has two samples, so this is plain logistic regression."
+        sentences = [
+            f"The score uses {', '.join(terms) or 'no predictor: none entered'}. {spread}",
+            f"The cut-off is a risk of {cut}. The held-out AUC is {outcome.auc.value:.2f} from the "
+            f"score, and would be {(pooled.sensitivity + pooled.specificity) / 2:.2f} from the "
+            "yes/no call.",
+            *details["cautions"],
+        ]
+        formula = scorer.formula([run.short[name] for name in model.markers])
+        metrics = metric_table({name: outcome.metrics[name] for name in _METRICS}, model.classes)
+        blocks: list[Block] = [
+            Bullets(_unsound_folds(outcome), caution=True),
+            *(_ratio_blocks(run, ratios, steps) if len(ratios) else []),
+            Code([*formula, "", f'call "{model.classes[1]}" if risk ≥ {cut}']),
+            Table(metrics, "On held-out subjects."),
+        ]
+        tables = {"odds_ratios": ratios, "steps": steps}
+        return Finding(sentences, blocks, {name: t for name, t in tables.items() if len(t)})
+
+
+def _unsound_folds(outcome: Outcome) -> list[str]:
+    counts = {
+        "The predictors separated the outcomes": sum(each["separated"] for each in outcome.briefs),
+        "The fit did not converge": sum(not each["converged"] for each in outcome.briefs),
+    }
+    return [f"{what} in {n} of {len(outcome.briefs)} folds." for what, n in counts.items() if n]
+
+
+def _ratio_blocks(run: Run, ratios: pd.DataFrame, steps: pd.DataFrame) -> list[Block]:
+    measurement = run.cohort.measurement
+    baselines = {name: first for name, first, *_ in measurement.categories}
+    names = [named(run, [name]) for name in ratios["predictor"]]
+    figures = ratios[["odds_ratio", "low", "high"]].to_numpy(float)
+    table = {
+        "Predictor": names,
+        "Against": [
+            baselines.get(measurement.indicators.get(n, ""), "") for n in ratios["predictor"]
+        ],
+        "Odds ratio (95% interval)": ["{:.3g} ({:.3g}–{:.3g})".format(*row) for row in figures],
+        "p": ratios["p"].astype(float),
+    }
+    draw = partial(study_plots.odds_ratios, names, figures)
+    blocks: list[Block] = [
+        Table(pd.DataFrame(table), "Odds ratios. Apparent."),
+        Plot(draw, "Odds ratios.", plots.rows_size(len(names), 7)),
+    ]
+    if len(steps):
+        titled = steps.set_axis(["Term", "Log-likelihood", "Likelihood-ratio p"], axis=1)
+        blocks.append(Table(titled, "The steps of the selection.", folded=True))
+    return blocks

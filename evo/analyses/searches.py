@@ -1,0 +1,125 @@
+"""Each outer fold as an independent search: their spread, their winners, and the luckiest."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from evo.analyses.analysis import Analysis, Finding, Run
+from evo.analyses.markers import MOST_NAMED, named
+from evo.core.fit_options import MOST_MARKERS
+from evo.report import plots, study_plots
+from evo.report.blocks import Block, Plot, Table
+from evo.report.cells import share
+from evo.report.study_plots import BANDS
+
+
+def band(sensitivity: float, specificity: float) -> str:
+    """The best band that both reach."""
+    lower = round(min(sensitivity, specificity), 9)
+    return [name for name, least in BANDS.items() if lower >= least][-1]
+
+
+class Searches(Analysis):
+    """AUC box plots, the sensitivity–specificity bands, algorithm shares and the best tries."""
+
+    title = "Independent searches"
+    about = (
+        "Every outer fold is a search of its own, scored on the few samples that it did not see. "
+        "The best of many such tries was picked by those very samples, so its figures are "
+        "apparent. What to expect of a method is its nested figure, from all of its tries."
+    )
+
+    def analyse(self, run: Run) -> Finding | None:
+        rivals = run.result.rivals
+        if not run.binary or not rivals or (tries := _tries(run)).empty:
+            return None
+        groups = [(str(name), rows) for name, rows in tries.groupby("method", sort=False)]
+        areas = {name: rows["auc"].to_numpy() for name, rows in groups}
+        points = {name: rows[["specificity", "sensitivity"]].to_numpy() for name, rows in groups}
+        best = tries.assign(merit=tries["sensitivity"] + tries["specificity"])
+        best = best.sort_values(["merit", "auc", "markers"], ascending=[False, False, True])
+        best = best.groupby("method", sort=False).head(3)
+        shares = _algorithm_shares(run)
+        blocks: list[Block] = [
+            Plot(partial(study_plots.boxes, areas, "held-out AUC"), "AUC by approach."),
+            Plot(partial(study_plots.bands, points), "Sensitivity and specificity of each search."),
+            *_frequency_plots(run),
+            *(_share_plot(str(name), rows) for name, rows in shares.groupby("method", sort=False)),
+            _best_table(run, best),
+        ]
+        sentences = [_sentence(run, name, rows, best) for name, rows in groups[:2]]
+        tables = {"searches": tries.drop(columns="shown"), "algorithms": shares}
+        return Finding(sentences, blocks, tables)
+
+
+def _sentence(run: Run, name: str, tries: pd.DataFrame, best: pd.DataFrame) -> str:
+    outcome = run.result.rivals[name]
+    top, nested = best[best["method"] == name].iloc[0], outcome.pooled
+    distinct = len({frozenset(each.markers) for each in outcome.held_out})
+    return (
+        f"{len(tries)} {name} searches gave {distinct} distinct combination{'s' * (distinct > 1)}. "
+        f"The best has an apparent sensitivity and specificity of {top['sensitivity']:.0%} and "
+        f"{top['specificity']:.0%} ({top['band']}); the nested ones are {nested.sensitivity:.0%} "
+        f"and {nested.specificity:.0%} ({band(nested.sensitivity, nested.specificity)})."
+    )
+
+
+def _frequency_plots(run: Run) -> Iterator[Plot]:
+    """For the methods that make small panels; `single` has its own analysis."""
+    for name, outcome in run.result.rivals.items():
+        if 1 < max(len(each.markers) for each in outcome.held_out) <= MOST_NAMED:
+            top = run.result.markers[run.result.markers["method"] == name].head(MOST_NAMED)
+            names, shares = [run.short[each] for each in top["marker"]], top["frequency"].to_numpy()
+            draw = partial(plots.bars, names, shares, top["in_model"].tolist(), "of searches")
+            caption = f"Marker frequency in {name}. The final model's are blue."
+            yield Plot(draw, caption, plots.rows_size(len(names)))
+
+
+def _tries(run: Run) -> pd.DataFrame:
+    rows = [
+        {
+            **{"method": name, "repeat": fold.repeat, "fold": fold.fold, "auc": each.auc},
+            **{"sensitivity": each.sensitivity, "specificity": each.specificity},
+            "band": band(each.sensitivity, each.specificity),
+            "markers": len(each.markers),
+            "marker_names": "; ".join(each.markers) if len(each.markers) <= MOST_MARKERS else "",
+            "shown": named(run, each.markers)
+            if 0 < len(each.markers) <= MOST_NAMED
+            else f"{len(each.markers)} markers",
+        }
+        for name, outcome in run.result.rivals.items()
+        for fold, each in zip(run.result.plan.folds, outcome.held_out, strict=True)
+        if not np.isnan(each.auc)
+    ]
+    return pd.DataFrame(rows)
+
+
+def _algorithm_shares(run: Run) -> pd.DataFrame:
+    rows = []
+    for name, outcome in run.result.rivals.items():
+        votes: Counter[str] = Counter()
+        for brief in outcome.briefs:
+            votes.update(brief.get("winners", {}))
+        rows += [(name, each, total / len(outcome.briefs)) for each, total in votes.most_common()]
+    return pd.DataFrame(rows, columns=["method", "algorithm", "share"])
+
+
+def _share_plot(method: str, rows: pd.DataFrame) -> Plot:
+    names, shares = rows["algorithm"].str.replace("_", " ").tolist(), rows["share"].to_numpy()
+    draw = partial(plots.bars, names, shares, [True] * len(names), "share of the winners' votes")
+    return Plot(draw, f"Winning algorithms of {method}.", plots.rows_size(len(names)))
+
+
+def _best_table(run: Run, best: pd.DataFrame) -> Table:
+    rows = []
+    for row in best.to_dict("records"):
+        nested = run.result.rivals[row["method"]].pooled
+        own = f"{share(row['sensitivity'])} / {share(row['specificity'])}"
+        expected = f"{share(nested.sensitivity)} / {share(nested.specificity)}"
+        rows.append((row["method"], row["shown"], own, row["band"], expected))
+    columns = ["Method", "Markers", "Apparent", "Apparent band", "Nested"]
+    caption = "The best models. Sensitivity / specificity of each method's three best tries."
+    return Table(pd.DataFrame(rows, columns=columns), caption)

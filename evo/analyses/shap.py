@@ -1,0 +1,69 @@
+"""SHAP values of each outer fold's model on the samples that it did not see."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from evo.analyses.analysis import Analysis, Finding, Run
+from evo.analyses.markers import levels_of, named, shown
+from evo.analyses.signature import best_selector
+from evo.report import plots, study_plots
+from evo.report.blocks import Block, Plot, Table
+from evo.report.cells import share
+from evo.validation.outcome import Outcome
+
+MOST_ROWS = 10
+
+
+class Shap(Analysis):
+    """For the method that `signature` takes."""
+
+    title = "SHAP values"
+    about = (
+        "What each marker added to the log-odds of held-out samples, against the fold's training "
+        "samples. In the mean, a marker counts as 0 in the folds that did not choose it. The "
+        "values explain a model, whether or not the model is any good."
+    )
+    extras = ("shap",)
+
+    def analyse(self, run: Run) -> Finding | None:
+        best = best_selector(run)
+        if best is None or (values := _values(run, best)).empty:
+            return None
+        own = values.groupby("marker", sort=False)["shap"]
+        figures = {
+            "mean_absolute": own.agg(lambda each: each.abs().sum()) / len(best.pooled.rows),
+            "share_positive": own.agg(lambda each: (each > 0).mean()),
+        }
+        table = pd.DataFrame(figures).sort_values("mean_absolute", ascending=False).reset_index()
+        top, swarms = table.head(MOST_ROWS), {}
+        for marker in top["marker"]:
+            rows = values[values["marker"] == marker]
+            ranks = pd.Series(levels_of(run.cohort, marker)).rank(pct=True).to_numpy()
+            swarms[run.short[marker]] = np.column_stack([rows["shap"], ranks[rows["row"]]])
+        size, means = plots.rows_size(len(top) + 2), top["mean_absolute"].to_numpy()
+        titles = {"mean_absolute": "Mean |SHAP|", "share_positive": "Positive contributions"}
+        listed = shown(run, table.assign(share_positive=table["share_positive"].map(share)), titles)
+        blocks: list[Block] = [
+            Plot(partial(study_plots.beeswarm, swarms), "Beeswarm. High levels are orange.", size),
+            Plot(
+                partial(study_plots.amounts, list(swarms), means, "log-odds"), "Mean |SHAP|", size
+            ),
+            Table(listed, "Share of positive contributions.", folded=True),
+        ]
+        leading = named(run, top["marker"].head(4).tolist())
+        each = values.assign(sample=np.array(run.cohort.samples)[values["row"]]).drop(columns="row")
+        tables = {"shap": table.assign(method=best.arm.name), "shap_values": each}
+        return Finding([f"By SHAP, {best.arm.name} leans most on {leading}."], blocks, tables)
+
+
+def _values(run: Run, outcome: Outcome) -> pd.DataFrame:
+    folds = zip(run.result.plan.folds, outcome.held_out, run.extras(outcome), strict=True)
+    rows = [
+        (fold.repeat, fold.fold, row, marker, value)
+        for fold, scored, extras in folds
+        for row, values in zip(fold.test, extras.get("shap", ()), strict=False)
+        for marker, value in zip(scored.markers, values, strict=True)
+    ]
+    return pd.DataFrame(rows, columns=["repeat", "fold", "row", "marker", "shap"])

@@ -1,0 +1,116 @@
+"""The markers that a selector keeps choosing, and the best model refitted on them."""
+
+from collections import Counter
+from functools import partial
+
+import pandas as pd
+from pydantic import PositiveFloat
+
+from evo.analyses.analysis import Analysis, Finding, Run
+from evo.analyses.markers import named, open_markers
+from evo.core.seeds import stream
+from evo.core.types import Json
+from evo.methods.classic.fixed import fit_fixed
+from evo.methods.classic.tuned import Tuned
+from evo.report import plots
+from evo.report.blocks import Block, Plot
+from evo.stats.stability import Stability, stable_markers
+from evo.validation.outcome import Outcome
+
+MOST_BARS = 12
+
+
+def best_selector(run: Run) -> Outcome | None:
+    """Of the methods behind a selector, or else of all, the one with the highest mean AUC."""
+    rivals = list(run.result.rivals.values())
+    selecting = [each for each in rivals if "selected" in each.final_record["details"]]
+    return max(selecting or rivals, key=lambda each: each.auc.value, default=None)
+
+
+def most_frequent(settings: list[Json]) -> Json:
+    """Each hyperparameter's commonest value; fractions count as equal to one significant figure."""
+    counts: dict[str, Counter[object]] = {}
+    for setting in settings:
+        for name, value in setting.items():
+            rounded = float(f"{value:.1g}") if isinstance(value, float) else value
+            counts.setdefault(name, Counter())[rounded] += 1
+    return {name: each.most_common(1)[0][0] for name, each in counts.items()}
+
+
+class Signature(Analysis):
+    """`false_selections` is E, the number of false markers that the threshold may let in."""
+
+    title = "Signature"
+    about = (
+        "The signature is the markers chosen in every outer fold, or else those chosen at a "
+        "frequency of at least (1 + q²/(p·E))/2, for q chosen on average of p, with E false "
+        "selections expected. A fold that chose nothing counts, and scores as chance. The nested "
+        "figures belong to the whole procedure: the signature itself needs new samples."
+    )
+    extras = ("choices",)
+    false_selections: PositiveFloat = 1.0
+
+    def analyse(self, run: Run) -> Finding | None:
+        best = best_selector(run)
+        if best is None:
+            return None
+        folds = run.extras(best)
+        chosen = [
+            scored.markers if each["selected"] is None else each["selected"]
+            for each, scored in zip(folds, best.held_out, strict=True)
+        ]
+        offered = len(open_markers(run))
+        found = stable_markers(chosen, offered, self.false_selections)
+        # Folds overlap, so a marker that is lucky in this cohort is lucky in most of them.
+        signature = found.stable if best.auc.low > 0.5 else ()
+        setting = most_frequent([each["hyperparameters"] or {} for each in folds])
+        raised = found.false_selections > self.false_selections
+        sentences = [
+            _conclusion(run, best, found, signature),
+            f"On average {found.mean_size:.1f} of {offered:,} markers were chosen, and none in "
+            f"{sum(not each for each in chosen)} of {len(chosen)} folds. The threshold is "
+            f"{found.threshold:.1%}, with E {'raised to' if raised else '='} "
+            f"{found.false_selections:g} false selections to be expected.",
+        ]
+        models, arm = {}, best.arm
+        if signature and isinstance(arm.method, Tuned):
+            rng = stream(run.result.plan.validation.seed, "signature")
+            model = fit_fixed(arm.method, setting, signature, run.cohort, arm.options, rng)
+            models["signature.json"] = model
+            listed = ", ".join(f"{name} = {value}" for name, value in setting.items())
+            sentences.append(
+                f"The final model, signature.json, is {arm.name} on the signature, with its most "
+                f"frequent hyperparameters ({listed or 'none'}). That method had the best mean "
+                f"AUC, {best.auc.value:.2f}, which as the best of several is apparent."
+            )
+        table = pd.DataFrame(found.frequencies.items(), columns=["marker", "frequency"])
+        table = table.assign(method=arm.name, signature=table["marker"].isin(signature))
+        table = table.assign(threshold=found.threshold, false_selections=found.false_selections)
+        return Finding(sentences, _plot(run, table), {"signature": table}, models)
+
+
+def _conclusion(run: Run, best: Outcome, found: Stability, signature: tuple[str, ...]) -> str:
+    if not found.stable:
+        return "No signature: no marker was chosen often enough."
+    if not signature:
+        return (
+            f"No signature: {named(run, found.stable)} came up often enough, but even "
+            f"{best.arm.name} is no better than chance."
+        )
+    always = found.frequencies[signature[0]] == 1
+    passed = [name for name, share in found.frequencies.items() if share >= found.threshold]
+    also = passed[len(signature) :]
+    return (
+        f"The signature is {named(run, signature)}, chosen "
+        f"{'in every fold' if always else 'at least as often as the threshold'}."
+        + f" Also past the threshold: {named(run, also)}."
+        * bool(also)
+    )
+
+
+def _plot(run: Run, table: pd.DataFrame) -> list[Block]:
+    top = table.head(MOST_BARS)
+    names, shares = [run.short[name] for name in top["marker"]], top["frequency"].to_numpy()
+    draw = partial(plots.bars, names, shares, top["signature"].tolist(), "of outer folds")
+    caption = "Selection frequency. The signature is blue."
+    return [Plot(draw, caption, plots.rows_size(len(top)))] if len(top) else []
