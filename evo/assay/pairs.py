@@ -70,7 +70,7 @@ class Candidates:
             return None
         starts, ends = self._probe_spans
         inside = np.flatnonzero((starts > pair.forward.end) & (ends < pair.reverse.start))
-        for probe in (self.probes[k] for k in inside[:PROBES_TRIED]):
+        for probe in (self.probes[int(k)] for k in inside[:PROBES_TRIED]):
             if not folds(probe) and all(dimer(probe.sequence, p) > DIMER_LIMIT for p in primers):
                 return probe
         return None

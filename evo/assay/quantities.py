@@ -99,6 +99,9 @@ def quantify_wells(wells: Sequence[Well], reference: Sequence[str] = ()) -> Quan
     copies, cq, delta, notes = _by_sample(wells, replicates, {t for _, t in curves}, reference)
     every = pd.DataFrame([row | {"flags": "; ".join(row["flags"])} for row in read])
     notes = [*notes, *_warnings(table, replicates)]
+    if dead := [w for w in wells if w.role == "control" and w.status == "not detected"]:
+        shown = listing(f"{w.plate} {w.well} {w.target}" for w in dead)
+        notes.append(f"Warning: controls did not amplify, so non-detects may be failures: {shown}.")
     return Quantities(copies, cq, delta, table, replicates, every, tuple(notes))
 
 

@@ -1,5 +1,6 @@
 import io
 import shutil
+import sys
 import zipfile
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from statsmodels.stats.proportion import samplesize_confint_proportion
 import evo
 from evo.assay.layout import SHAPES, lay_out
 from evo.assay.sample_size import for_auc, for_share, sample_sizes
+from evo.assay.thermodynamics import primer3
 from evo.cli.main import main
 from evo.core.measurement import Measurement
 from evo.readers.plates import read_wells
@@ -117,6 +119,16 @@ def test_a_perfect_figure_does_not_plan_an_empty_study():
         139,
         1390,
     ]
+
+
+def test_only_primer_design_needs_primer3(trained, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "primer3", None)
+    primer3.cache_clear()
+    model = trained("single")
+    assert "layout" in evo.export(model).tables
+    (tmp_path / f"{model.markers[0]}.fasta").write_text(">a\nACGT")
+    with pytest.raises(evo.InputError, match=r"evopanel\[primers\]"):
+        evo.export(model, targets=tmp_path, background=tmp_path)
 
 
 def test_what_people_filled_in_is_not_lost(trained, tmp_path, capsys):

@@ -88,6 +88,15 @@ def test_doubtful_values_are_flagged_and_sound_ones_are_not(tmp_path):
     assert found.replicates["flags"].tolist() == [*samples, "curve from other plates"]
 
 
+def test_a_plate_that_did_not_work_gives_no_copies(tmp_path):
+    dead = [(*row[:3], "Undetermined", row[4]) for row in standards()]
+    dead += [("pc", "A", "positive control", "Undetermined", None), *sample("b", "Undetermined")]
+    good = plate(tmp_path / "1.csv", standards() + sample("a", cq(500)))
+    found = evo.quantify([good, plate(tmp_path / "2.csv", dead)])
+    np.testing.assert_allclose(found.copies["A"], [500, np.nan])
+    assert any("controls did not amplify" in note for note in found.notes)
+
+
 def test_written_tables_read_back_with_their_kind_and_gaps(tmp_path):
     rows = standards() + sample("a", cq(800)) + sample("=b", "Undetermined") + sample("c", "failed")
     for name, first, second in (("a", 20, 22), ("=b", 20, 20), ("c", 19, 19)):
