@@ -9,7 +9,6 @@ python -m benchmarks.campaign feed [N]     the coordinator's CPU with N workers 
 import asyncio
 import json
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -115,7 +114,19 @@ def nap(cohort, seconds):
 
 def crowd():
     """Many workers in one process, which is enough for tasks that sleep."""
+    from distributed import Worker
+
+    from evo.execution.perform import one_thread_for_good
+    from evo.execution.versions import versions
     from evo.execution.worker import serve
+
+    def start_heartbeat(worker):
+        """Its other timers send nothing, and hundreds of them would swamp this process."""
+        worker.periodic_callbacks["heartbeat"].start()
+
+    Worker.start_periodic_callbacks = start_heartbeat
+    one_thread_for_good()
+    versions()  # both are cached, and slow if hundreds of threads are the first to ask
 
     async def serve_all(count, **orders):
         working = []
@@ -129,11 +140,10 @@ def crowd():
 
 def feed(folder, workers=500, seconds=10, each=8):
     from benchmarks.campaign import nap  # by a name that workers can import
-    from evo.execution.backends import open_backend
+    from evo.execution.backends import allow_sockets, open_backend
     from evo.execution.tuning import worker_keys
 
-    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    allow_sockets(workers)
     cohort, count = simulate_cohort(stream(0), 72, 289), workers * each
     tasks = (Task(task_key(n), str(n), nap, cohort, (seconds,)) for n in range(count))
     launch = [sys.executable, "-c", "from benchmarks.campaign import crowd; crowd()"]
@@ -146,7 +156,9 @@ def feed(folder, workers=500, seconds=10, each=8):
             orders = {"count": workers, "address": client.scheduler.address, "keys": keys}
             json.dump(orders, process.stdin)
             process.stdin.close()
-            while len(client.nthreads()) < workers:
+            deadline = time.monotonic() + 180
+            while (joined := len(client.nthreads())) < workers:
+                assert time.monotonic() < deadline, f"only {joined} workers joined"
                 time.sleep(2)
             wall, cpu = time.perf_counter(), time.process_time()
             assert not run_tasks(tasks, Store(folder), RunOptions(), total=count, client=client)

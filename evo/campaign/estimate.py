@@ -1,6 +1,5 @@
 """What a campaign will cost, from a short probe in this process."""
 
-import resource
 import sys
 import time
 from collections import Counter
@@ -144,6 +143,8 @@ def _work(campaign: Campaign, question: Question, arm: Arm, store: Store) -> Cou
 
 
 def _peak_bytes() -> int:
+    import resource
+
     import psutil
 
     own = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

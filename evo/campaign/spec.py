@@ -53,9 +53,7 @@ class Simulation(Frozen):
         fields["samples"] = self.test_samples if test else self.samples
         if self.design:
             if fixed := self.model_fields_set & {"markers", "planted", "classes"}:
-                raise InputError(
-                    f"simulate: a design sets {min(fixed)}. Leave it out."
-                )
+                raise InputError(f"simulate: a design sets {min(fixed)}. Leave it out.")
             people = fields["samples"] if test or "samples" in self.model_fields_set else None
             return simulate_table(self.design, rng, people, self.effect)
         if self.planted > self.markers:

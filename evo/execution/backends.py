@@ -112,8 +112,22 @@ def _check_interface(name: str | None) -> None:
         raise InputError(f'this host has no interface "{name}". It has {listing(present, 20)}.')
 
 
+def allow_sockets(workers: int) -> None:
+    """Raise the limit on open files, whose usual 1,024 would stop at about 300 workers."""
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    needed = 1024 + 8 * workers
+    if 0 <= soft < needed:  # negative means no limit
+        resource.setrlimit(
+            resource.RLIMIT_NOFILE, (needed if hard < 0 else min(needed, hard), hard)
+        )
+
+
 def _launch_scheduler(options: RunOptions, security: Security | None) -> SpecCluster:
     place: dict[str, Any] = {"host": LOOPBACK}
+    if options.cluster:
+        allow_sockets(options.workers or 1)
     if options.cluster and options.interface:
         _check_interface(options.interface)
         place = {"interface": options.interface}

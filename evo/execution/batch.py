@@ -11,7 +11,7 @@ from evo.core.cohort import Cohort
 from evo.core.types import Json
 from evo.execution.carried import unloaded
 from evo.execution.exchange import ask
-from evo.execution.perform import Outcome, one_thread, perform
+from evo.execution.perform import Outcome, one_thread_for_good, perform
 from evo.execution.sharing import WorkerHost, shelved
 from evo.execution.versions import require_same, versions
 
@@ -46,15 +46,15 @@ def run_batch(packed: bytes) -> tuple[list[Outcome], float]:
 
     outcomes: list[Outcome] = []
     started = time.monotonic()
-    with one_thread(for_good=True):
-        for parcel in parcels:
-            cohort = shelved(terms.run, parcel.cohort)
-            fetch = partial(lambda key: checkpoints().get(key, b""), parcel.key)
-            host = WorkerHost(terms.run, parcel.key, fetch, terms.checkpoint_seconds)
-            outcomes.append(perform(host, _call, cohort, parcel.call))
-            host.close()
-            if time.monotonic() - started > most_seconds:
-                break
+    one_thread_for_good()
+    for parcel in parcels:
+        cohort = shelved(terms.run, parcel.cohort)
+        fetch = partial(lambda key: checkpoints().get(key, b""), parcel.key)
+        host = WorkerHost(terms.run, parcel.key, fetch, terms.checkpoint_seconds)
+        outcomes.append(perform(host, _call, cohort, parcel.call))
+        host.close()
+        if time.monotonic() - started > most_seconds:
+            break
     return outcomes, time.monotonic() - started
 
 

@@ -5,9 +5,10 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from typing import Any, NamedTuple
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from evo.core.children import RUNNING
 from evo.core.errors import InputError
@@ -108,21 +109,27 @@ def cpu_clock() -> float:
 
 
 @contextmanager
-def one_thread(for_good: bool = False) -> Iterator[None]:
-    """Hold numerical libraries to one thread, loaded or not: more would change how sums round.
-
-    A worker does so `for_good`, since its other threads may be in the middle of a task.
-    """
+def one_thread() -> Iterator[None]:
+    """Hold numerical libraries to one thread, loaded or not: more would change how sums round."""
     before = {name: os.environ.get(name) for name in ONE_THREAD}
     os.environ.update(ONE_THREAD)
-    limits = threadpool_limits(1)
     try:
-        yield
+        with threadpool_limits(1):
+            yield
     finally:
-        if not for_good:
-            limits.restore_original_limits()
-            for name, value in before.items():
-                if value is None:
-                    os.environ.pop(name, None)
-                else:
-                    os.environ[name] = value
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+
+def one_thread_for_good() -> None:
+    """The same on a worker, whose other threads may be in the middle of a task."""
+    _loaded_libraries().limit(limits=1)  # OpenMP's limit is per thread
+
+
+@cache
+def _loaded_libraries() -> Any:
+    os.environ.update(ONE_THREAD)  # for those that load later
+    return ThreadpoolController()

@@ -17,7 +17,7 @@ import cloudpickle
 from distributed import get_worker
 
 from evo.execution.exchange import ask
-from evo.execution.perform import TaskHost, cpu_clock, one_thread
+from evo.execution.perform import TaskHost, cpu_clock, one_thread_for_good
 
 _CHUNK_SECONDS = 0.02  # less work than this is not worth a message
 _WARM_SECONDS = 1.0  # a search that is over sooner asks for no help
@@ -110,13 +110,13 @@ class WorkerHost(TaskHost):
 def help_searches(run: str) -> None:
     """Compute offered candidates for a while. This is the task that an idle worker is given."""
     worker, until = get_worker(), time.monotonic() + _SHIFT_SECONDS
-    with one_thread(for_good=True):
-        while time.monotonic() < until:
-            taken = ask(worker, run, "take", worker=worker.address, patience=3.0)
-            if taken is None:
-                return
-            name, chunk, shelf, items = taken
-            ask(worker, run, "answer", name=name, chunk=chunk, answer=_answer(run, shelf, items))
+    one_thread_for_good()
+    while time.monotonic() < until:
+        taken = ask(worker, run, "take", worker=worker.address, patience=3.0)
+        if taken is None:
+            return
+        name, chunk, shelf, items = taken
+        ask(worker, run, "answer", name=name, chunk=chunk, answer=_answer(run, shelf, items))
 
 
 def _answer(run: str, shelf: str, items: bytes) -> bytes | None:
