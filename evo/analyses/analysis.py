@@ -57,6 +57,7 @@ class Finding:
     blocks: Sequence[Block] = ()
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     models: Mapping[str, Model] = field(default_factory=dict)  # saved beside the run's own
+    remarks: Sequence[str] = ()  # lesser sentences, for its section alone
 
 
 class Analysis(Frozen):

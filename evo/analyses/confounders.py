@@ -53,6 +53,7 @@ class Confounders(Analysis):
             [sentence for part in parts for sentence in part.sentences],
             [block for part in parts for block in part.blocks],
             {name: table for part in parts for name, table in part.tables.items()},
+            remarks=[remark for part in parts for remark in part.remarks],
         )
 
     def _measures(self, cohort: Cohort) -> list[str]:
@@ -69,7 +70,7 @@ class Confounders(Analysis):
             for marker in markers
         ]
         if not rows:
-            return Finding(["There is no clinical measure to correlate the markers with."])
+            return Finding(remarks=["There is no clinical measure to correlate the markers with."])
         table = pd.DataFrame(rows, columns=["marker", "measure", "rho", "p"])
         table = table.assign(q=benjamini_hochberg(table["p"].to_numpy())).sort_values("p")
         titles = {"measure": "Measure", "rho": "Spearman's ρ", "p": "p", "q": "q"}
@@ -78,7 +79,9 @@ class Confounders(Analysis):
 
     def _regressions(self, run: Run, markers: list[str], significant: set[str]) -> Finding:
         if not run.people.covariates:
-            return Finding(["Nothing was adjusted for: name confounders with --covariates."])
+            return Finding(
+                remarks=["Nothing was adjusted for: name confounders with --covariates."]
+            )
         columns = _covariate_columns(run.people)
         rows = [row for marker in markers for row in self._models(run.people, marker, columns)]
         table = pd.DataFrame(rows, columns=["marker", "adjusted_for", "entered", *Adjusted._fields])

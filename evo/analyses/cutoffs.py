@@ -19,7 +19,7 @@ from evo.validation.wording import with_interval
 
 TOP, PLOTTED = 10, 4
 _TITLES = {
-    "rule": "A case if",
+    "rule": "A case at a level",
     "apparent_sensitivity": "Apparent sensitivity",
     "apparent_specificity": "Apparent specificity",
     "apparent_auc": "Apparent AUC",
@@ -109,7 +109,7 @@ def _classifier(run: Run, marker: str, highest_in: str) -> tuple[Any, ...]:
     levels, raised = levels_of(run.people, marker), highest_in == run.cohort.classes[1]
     levels, labels = levels[~np.isnan(levels)], run.people.labels[~np.isnan(levels)]
     cutoff, sensitivity, specificity = best_cutoff(levels, labels, raised)
-    rule = f"level {'≥' if raised else '≤'} {cutoff:.4g}".replace("-", "−")
+    rule = f"{'≥' if raised else '≤'} {cutoff:.4g}".replace("-", "−")
     if cutoff == -np.inf or (cutoff == 0 == levels.min() and not raised):
         rule = "not detected"
     area = auc(labels, levels)

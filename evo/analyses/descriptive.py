@@ -58,7 +58,8 @@ class CohortTable(Analysis):
         if rows:
             sentence += f"; they differ in {join(differing) or 'no characteristic'} at p < 0.05."
         else:
-            sentence += ". Give a sample sheet or meta_* columns to compare their characteristics."
+            advice = "Give a sample sheet or meta_* columns to compare their characteristics."
+            return Finding(remarks=[f"{sentence}. {advice}"])
         listed = table.assign(p=["" if np.isnan(p) else cell(p) for p in table["p"]])
         return Finding(
             [sentence], [Table(listed)], {"cohort_table": table.rename(columns=str.strip)}

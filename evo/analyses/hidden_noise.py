@@ -26,7 +26,11 @@ _TITLES = {
     "flagged": "Flagged",
     "confirmed": "Confirmed",
 }
-_EXTERNAL = {"validation_entropy": "Validation", "validation_high": "Flagged there"}
+_EXTERNAL = {
+    "validation_entropy": "Validation",
+    "validation_noise_high": "Noise there: 95th",
+    "validation_high": "Flagged there",
+}
 
 
 class HiddenNoise(Analysis):

@@ -9,7 +9,7 @@ import pandas as pd
 from evo.analyses.analysis import Analysis, Finding, Run
 from evo.report import plots
 from evo.report.blocks import Block, Plot, Table
-from evo.report.cells import figure_columns, metric_table, share
+from evo.report.cells import figure_columns, metric_table, ranged, share
 from evo.stats.curves import calibration_curve
 from evo.stats.diagnostic import recalls
 from evo.stats.intervals import Estimate
@@ -38,6 +38,9 @@ class Performance(Analysis):
             return None
         names = summary["method"].tolist()
         table = {"Method": names, "Markers": summary["markers"].tolist(), **figure_columns(summary)}
+        if run.binary:
+            ratios = (result.outcomes[name].metrics["odds_ratio"] for name in names)
+            table["Diagnostic odds ratio"] = [ranged(*each[:3]) for each in ratios]
         table["Apparent AUC"] = summary["apparent_auc"].tolist()
         gap = partial(plots.optimism, names, *summary[["auc", "apparent_auc"]].to_numpy().T)
         nested = {name: each.metrics for name, each in result.outcomes.items()}
@@ -105,7 +108,7 @@ class Calibration(Analysis):
                 partial(plots.calibration, curve, "share of cases"), f"{lead.arm.name}, held out."
             ),
         ]
-        return Finding([sentence], blocks, {"calls_at_half": half})
+        return Finding([], blocks, {"calls_at_half": half}, remarks=[sentence])
 
 
 def _at_half(outcome: Outcome) -> tuple[str, float, float, float, float]:

@@ -3,16 +3,18 @@
 from functools import partial
 
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from evo.analyses.analysis import Analysis, Finding, Run
 from evo.analyses.markers import named
 from evo.models.risk import Risk
 from evo.report import plots, study_plots
 from evo.report.blocks import Block, Bullets, Code, Plot, Table
-from evo.report.cells import metric_table
+from evo.report.cells import metric_table, share
 from evo.validation.outcome import Outcome
+from evo.validation.wording import join
 
+_RISKS = (0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95)
 _METRICS = (
     *("auc", "sensitivity", "specificity", "accuracy"),
     *("ppv", "npv", "lr_positive", "lr_negative"),
@@ -32,8 +34,10 @@ class RiskScore(Analysis):
 
     def analyse(self, run: Run) -> Finding | None:
         outcome = run.result.outcomes.get("mixed")
-        if outcome is None or not isinstance(scorer := outcome.fit.model.scorer, Risk):
+        if outcome is None:
             return None
+        if not isinstance(scorer := outcome.fit.model.scorer, Risk):
+            return Finding(["There is no risk score: no predictor entered the model."])
         model, details, pooled = outcome.fit.model, outcome.fit.details, outcome.pooled
         ratios, steps = pd.DataFrame(details["odds_ratios"]), pd.DataFrame(details["steps"])
         owner = model.measurement.indicators
@@ -43,22 +47,31 @@ class RiskScore(Analysis):
         if len(set(run.cohort.groups)) == len(run.cohort):
             spread = "No subject has two samples, so this is plain logistic regression."
         sentences = [
-            f"The score uses {', '.join(terms) or 'no predictor: none entered'}. {spread}",
+            f"The score uses {join(terms)}. {spread}",
             f"The cut-off is a risk of {cut}. The held-out AUC is {outcome.auc.value:.2f} from the "
             f"score, and would be {(pooled.sensitivity + pooled.specificity) / 2:.2f} from the "
             "yes/no call.",
             *details["cautions"],
         ]
         formula = scorer.formula([run.short[name] for name in model.markers])
+        least = f"{scorer.points_for(model.decision.threshold)[0]:.3f}".replace("-", "−")
+        by_hand = f"which is {'points' if scorer.intercept_sd else 'score'} ≥ {least}"
         metrics = metric_table({name: outcome.metrics[name] for name in _METRICS}, model.classes)
         blocks: list[Block] = [
             Bullets(_unsound_folds(outcome), caution=True),
-            *(_ratio_blocks(run, ratios, steps) if len(ratios) else []),
-            Code([*formula, "", f'call "{model.classes[1]}" if risk ≥ {cut}']),
+            *_ratio_blocks(run, ratios, steps),
+            Code([*formula, "", f'call "{model.classes[1]}" if risk ≥ {cut}, {by_hand}']),
+            *([_lookup(scorer)] if scorer.intercept_sd else []),
             Table(metrics, "On held-out subjects."),
         ]
         tables = {"odds_ratios": ratios, "steps": steps}
         return Finding(sentences, blocks, {name: t for name, t in tables.items() if len(t)})
+
+
+def _lookup(scorer: Risk) -> Table:
+    points = scorer.points_for(logit(_RISKS)).tolist()
+    table = pd.DataFrame([["Points", *points]], columns=["Risk", *map(share, _RISKS)])
+    return Table(table, "From points to a new subject's risk.")
 
 
 def _unsound_folds(outcome: Outcome) -> list[str]:

@@ -41,7 +41,7 @@ class Searches(Analysis):
         points = {name: rows[["specificity", "sensitivity"]].to_numpy() for name, rows in groups}
         best = tries.assign(merit=tries["sensitivity"] + tries["specificity"])
         best = best.sort_values(["merit", "auc", "markers"], ascending=[False, False, True])
-        best = best.groupby("method", sort=False).head(3)
+        best = best.drop_duplicates(["method", "shown"]).groupby("method", sort=False).head(3)
         shares = _algorithm_shares(run)
         blocks: list[Block] = [
             Plot(partial(study_plots.boxes, areas, "held-out AUC"), "AUC by approach."),

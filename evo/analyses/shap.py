@@ -11,6 +11,7 @@ from evo.analyses.signature import best_selector
 from evo.report import plots, study_plots
 from evo.report.blocks import Block, Plot, Table
 from evo.report.cells import share
+from evo.validation.explain import MOST_EXPLAINED
 from evo.validation.outcome import Outcome
 
 MOST_ROWS = 10
@@ -31,9 +32,10 @@ class Shap(Analysis):
         best = best_selector(run)
         if best is None or (values := _values(run, best)).empty:
             return None
+        sizes = [len(each.rows) for each in best.held_out if len(each.markers) <= MOST_EXPLAINED]
         own = values.groupby("marker", sort=False)["shap"]
         figures = {
-            "mean_absolute": own.agg(lambda each: each.abs().sum()) / len(best.pooled.rows),
+            "mean_absolute": own.agg(lambda each: each.abs().sum()) / sum(sizes),
             "share_positive": own.agg(lambda each: (each > 0).mean()),
         }
         table = pd.DataFrame(figures).sort_values("mean_absolute", ascending=False).reset_index()
@@ -55,7 +57,10 @@ class Shap(Analysis):
         leading = named(run, top["marker"].head(4).tolist())
         each = values.assign(sample=np.array(run.cohort.samples)[values["row"]]).drop(columns="row")
         tables = {"shap": table.assign(method=best.arm.name), "shap_values": each}
-        return Finding([f"By SHAP, {best.arm.name} leans most on {leading}."], blocks, tables)
+        remarks = [f"{best.arm.name} leans most on {leading}."]
+        if skipped := len(best.held_out) - len(sizes):
+            remarks.append(f"{skipped} folds with over {MOST_EXPLAINED} markers are left out.")
+        return Finding([], blocks, tables, remarks=remarks)
 
 
 def _values(run: Run, outcome: Outcome) -> pd.DataFrame:

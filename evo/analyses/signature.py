@@ -65,12 +65,12 @@ class Signature(Analysis):
         signature = found.stable if best.auc.low > 0.5 else ()
         setting = most_frequent([each["hyperparameters"] or {} for each in folds])
         raised = found.false_selections > self.false_selections
-        sentences = [
-            _conclusion(run, best, found, signature),
-            f"On average {found.mean_size:.1f} of {offered:,} markers were chosen, and none in "
-            f"{sum(not each for each in chosen)} of {len(chosen)} folds. The threshold is "
+        remarks = [
+            f"On average {found.mean_size:.1f} of {offered:,} markers were chosen, and "
+            f"{sum(not each for each in chosen)} of {len(chosen)} folds chose none. "
+            "The threshold is "
             f"{found.threshold:.1%}, with E {'raised to' if raised else '='} "
-            f"{found.false_selections:g} false selections to be expected.",
+            f"{found.false_selections:g}.",
         ]
         models, arm = {}, best.arm
         if signature and isinstance(arm.method, Tuned):
@@ -78,7 +78,7 @@ class Signature(Analysis):
             model = fit_fixed(arm.method, setting, signature, run.cohort, arm.options, rng)
             models["signature.json"] = model
             listed = ", ".join(f"{name} = {value}" for name, value in setting.items())
-            sentences.append(
+            remarks.append(
                 f"The final model, signature.json, is {arm.name} on the signature, with its most "
                 f"frequent hyperparameters ({listed or 'none'}). That method had the best mean "
                 f"AUC, {best.auc.value:.2f}, which as the best of several is apparent."
@@ -86,7 +86,8 @@ class Signature(Analysis):
         table = pd.DataFrame(found.frequencies.items(), columns=["marker", "frequency"])
         table = table.assign(method=arm.name, signature=table["marker"].isin(signature))
         table = table.assign(threshold=found.threshold, false_selections=found.false_selections)
-        return Finding(sentences, _plot(run, table), {"signature": table}, models)
+        sentences = [_conclusion(run, best, found, signature)]
+        return Finding(sentences, _plot(run, table), {"signature": table}, models, remarks)
 
 
 def _conclusion(run: Run, best: Outcome, found: Stability, signature: tuple[str, ...]) -> str:
@@ -103,8 +104,8 @@ def _conclusion(run: Run, best: Outcome, found: Stability, signature: tuple[str,
     return (
         f"The signature is {named(run, signature)}, chosen "
         f"{'in every fold' if always else 'at least as often as the threshold'}."
-        + f" Also past the threshold: {named(run, also)}."
-        * bool(also)
+        + f" About {found.false_selections:g} may be false."
+        + f" Also past the threshold: {named(run, also)}." * bool(also)
     )
 
 

@@ -99,5 +99,6 @@ class Study:
         own = [each for each in self._found if each.analysis == name]
         blocks: list[Block] = [Text(analysis.about)] if own else []
         for each in own:
-            blocks += [Bullets(each.finding.sentences, each.place), *each.finding.blocks]
+            said = [*each.finding.sentences, *each.finding.remarks]
+            blocks += [Bullets(said, each.place), *each.finding.blocks]
         return Section(analysis.title, blocks)

@@ -17,6 +17,7 @@ from evo.methods.constraints import (
 )
 from evo.methods.decide import learn_decision
 from evo.methods.method import Fit, freeze
+from evo.models.constant import Constant
 from evo.models.decision import Decision
 from evo.models.risk import Risk
 from evo.models.transform import Transform, onto_axis
@@ -43,20 +44,25 @@ class Mixed:
         columns, scorer, fit, steps = _select(cohort, options)
         cut = logit([cohort.labels.mean()])  # the score is the log-odds of the risk already
         decision = Decision(threshold=cut, slope=1.0, intercept=np.zeros(1))
-        if options.min_sensitivity or options.min_specificity:
+        floored = bool(options.min_sensitivity or options.min_specificity)
+        if not len(columns):
+            flat = {"threshold": np.zeros(1), "intercept": cut, "floors_met": not floored}
+            decision = decision.model_copy(update=flat)
+        elif floored:
             apparent = scorer.score(cohort.levels[:, columns])
             held_out = _out_of_fold(cohort, options, rng, apparent)
             floors = learn_decision(held_out, cohort.labels, options, apparent)
             decision = decision.model_copy(
                 update={"threshold": floors.threshold, "floors_met": floors.floors_met}
             )
-        model = freeze(self.name, cohort, columns, scorer, decision)
-        problems = fit.problems()
+        model = freeze(
+            self.name, cohort, columns, scorer if len(columns) else Constant(scores=1), decision
+        )
         details = {
             "odds_ratios": _odds_ratios(model.markers, fit),
             "steps": steps,
             "log_likelihood": fit.log_likelihood,
-            "cautions": problems,
+            "cautions": fit.problems(),
             "brief": {"separated": fit.separated, "converged": fit.converged},
         }
         return Fit(model, details=details)

@@ -32,6 +32,11 @@ class Risk(Scorer):
         terms = np.ascontiguousarray(self.transform.apply(levels) * self.weights)
         return marginal_log_odds(self.intercept + terms.sum(axis=1), self.intercept_sd)[:, None]
 
+    def points_for(self, scores: Floats) -> Floats:
+        """The points that give these scores, so that a cut-off can be applied by hand."""
+        points = np.linspace(-100, 100, 4001)
+        return np.interp(scores, marginal_log_odds(points, self.intercept_sd), points)
+
     def formula(self, markers: Sequence[str]) -> list[str]:
         name = "points" if self.intercept_sd else "score"
         lines = [f"{name} = {self.intercept:.3f}".replace("-", "−")]

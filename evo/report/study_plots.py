@@ -34,8 +34,9 @@ def boxes(groups: Mapping[str, Floats], label: str, axes: Axes) -> None:
     styles = {f"{part}props": line for part in ("box", "whisker", "median")}
     shape = {"widths": 0.6, "showfliers": False, "showcaps": False}
     axes.boxplot(known, positions=range(len(known)), **shape, **styles)  # type: ignore[arg-type]
-    room = max(int(13 * (axes.figure.bbox.width / axes.figure.dpi - 0.7) / len(known)), 4)
-    names = ["\n".join(wrap(name, room, max_lines=2, placeholder="…")) for name in groups]
+    room = max(int(15.5 * (axes.figure.bbox.width / axes.figure.dpi - 0.7) / len(known)), 4)
+    words = [name.replace("_", " ") for name in groups]
+    names = ["\n".join(wrap(name, room, max_lines=2, placeholder="…")) for name in words]
     axes.set_xticks(range(len(known)), names, size=8)
     axes.set(ylabel=label)
     axes.grid(axis="x", visible=False)
@@ -46,11 +47,13 @@ def bands(series: Mapping[str, Floats], axes: Axes) -> None:
     for name, least in BANDS.items():
         if least:
             axes.fill_between([least, 1.02], least, 1.02, color=COLOURS[2], alpha=0.1, linewidth=0)
-        axes.text(1.015, least or 0.62, name, size=7, color=MUTED, ha="right", va="bottom")
+        corner = (least or 0.6) + 0.005
+        axes.text(corner, corner, name, size=7, color=MUTED, va="bottom")
     for index, (name, rows) in enumerate(series.items()):
         nudged = rows + np.random.default_rng(index).uniform(-0.012, 0.012, rows.shape)
         axes.plot(*nudged.T, "osD^v"[index % 5], ms=4.5, alpha=0.65, mew=0, label=clip(name, 20))
-    percent_square(axes, "specificity", "sensitivity")
+    lowest = min(0.6, *(float(rows.min()) for rows in series.values()))
+    percent_square(axes, "specificity", "sensitivity", max(lowest - 0.15, 0.0))
     axes.legend(loc="lower left", fontsize=8, handletextpad=0.2)
 
 
@@ -123,8 +126,8 @@ def entropy(figures: Floats, flagged: Bools, limit: float, noise: float, axes: A
     """Rows of (squared entropy, clustering importance)."""
     axes.plot(*figures[~flagged].T, "o", color=FAINT, ms=5)
     axes.plot(*figures[flagged].T, "o", color=COLOURS[0], ms=6, label="flagged")
-    axes.axvline(limit, **GUIDE, label="published limit")
-    axes.axvline(noise, color=COLOURS[1], linewidth=1.2, label="95% of noise is below")
+    axes.axvline(limit, ymax=0.76, **GUIDE, label="published limit")
+    axes.axvline(noise, ymax=0.76, color=COLOURS[1], linewidth=1.2, label="95% of noise is below")
     axes.set(xlabel="squared entropy", ylabel="clustering importance", ylim=(-0.05, 1.4))
     axes.set_yticks([0, 0.25, 0.5, 0.75, 1])
     axes.legend(loc="upper left", fontsize=8, labelspacing=0.2)

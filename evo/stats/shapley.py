@@ -7,7 +7,6 @@ from numpy.random import Generator
 
 from evo.core.types import Floats
 
-BACKGROUND = 48
 _CELLS = 1_000_000  # scored at a time
 
 

@@ -7,13 +7,15 @@ import numpy as np
 from numpy.random import Generator
 
 from evo.core.cohort import Cohort
-from evo.core.fit_options import MOST_MARKERS, FitOptions
+from evo.core.fit_options import FitOptions
 from evo.core.types import Floats, Ints, Json
 from evo.methods.method import Fit, Method
 from evo.models.model import Model
-from evo.stats.shapley import BACKGROUND, shapley_values
+from evo.stats.shapley import shapley_values
 
 Extra = Literal["choices", "shap", "path"]
+MOST_EXPLAINED = 256  # markers of one model
+_BACKGROUND, _HYBRIDS = (12, 48), 1000  # samples; fewer where each makes many hybrids to score
 
 
 def explain_fold(
@@ -27,7 +29,7 @@ def explain_fold(
     """Plain data about one fit. `sides` are the training cohort and the unlabelled held-out one."""
     model = fit.model
     record = {name: fit.details.get(name) for name in ("hyperparameters", "selected")}
-    if "shap" in wanted and len(model.classes) == 2 and 0 < len(model.markers) <= MOST_MARKERS:
+    if "shap" in wanted and len(model.classes) == 2 and 0 < len(model.markers) <= MOST_EXPLAINED:
         record["shap"] = _shap(model, *sides, rng)
     if "path" in wanted and method.name.startswith("forward+"):
         record["path"] = _path(method, options, fit, *sides, rng)
@@ -39,7 +41,8 @@ def _shap(model: Model, train: Cohort, test: Cohort, rng: Generator) -> Floats:
     columns = train.columns(model.markers)
     # Evenly through the classes, so that the background has the cohort's mix of them.
     order = np.lexsort([rng.permutation(len(train)), train.labels])
-    rows = order[np.linspace(0, len(order) - 1, min(len(order), BACKGROUND)).round().astype(int)]
+    count = min(len(order), int(np.clip(_HYBRIDS // len(columns), *_BACKGROUND)))
+    rows = order[np.linspace(0, len(order) - 1, count).round().astype(int)]
 
     def log_odds(levels: Floats) -> Floats:
         return model.decision.slope * model.scorer.score(levels)[:, 0]

@@ -139,10 +139,14 @@ def test_a_floor_moves_the_cut_off():
     assert 1 - model.predict(fresh).calls[fresh.labels == 0].mean() == approx(0.9, abs=0.05)
 
 
-def test_with_nothing_to_find_no_term_enters():
+def test_with_nothing_to_find_no_term_enters(tmp_path):
     cohort = evo.read_cohort(visits()[["subject", "label", "noise"]], kind="clinical")
     model = MIXED.fit(replace(cohort, values=0 * cohort.values), FitOptions(), stream(0)).model
-    assert model.markers == () and np.ptp(model.predict(cohort).scores) == 0
+    model.save(tmp_path / "model.json")
+    assert model.markers == ()
+    assert_allclose(
+        evo.load_model(tmp_path).predict(cohort).probabilities[:, 1], cohort.labels.mean()
+    )
 
 
 def test_new_samples_are_coded_as_in_training():

@@ -1,0 +1,67 @@
+"""The search for hidden noise, and the method built on it."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from pytest import approx
+from sklearn.metrics import roc_auc_score
+from sklearn.neighbors import LocalOutlierFactor
+
+import evo
+from evo.campaign.designs import simulate_table
+from evo.core.fit_options import FitOptions
+from evo.core.seeds import stream
+from evo.methods.outlier import OUTLIER
+from evo.models.outlier import Neighbourhood
+from evo.stats.noise import (
+    cluster_importance,
+    entropies,
+    screen_noise,
+    squared_entropy,
+    two_step_clusters,
+)
+
+
+@pytest.mark.parametrize(("count", "largest"), [(111, 4.18), (51, 2.92)])
+def test_the_largest_squared_entropy_is_the_published_one(count, largest):
+    assert squared_entropy(np.arange(float(count))) == approx(largest, abs=0.005)
+    assert squared_entropy(np.ones(count)) == 0
+    assert entropies(np.ones((count, 1))).limit[0] == approx(3 * largest / 4.18, abs=0.01)
+
+
+@pytest.mark.parametrize("count", [50, 600])
+def test_gaussian_noise_is_seldom_flagged_at_any_size(count):
+    assert entropies(stream(0).standard_normal((count, 400))).high.mean() < 0.08
+
+
+def test_markers_of_a_shared_factor_are_normal_and_the_rest_residual():
+    features = stream(0).standard_normal((150, 12))
+    features[:, :5] += 2 * stream(1).standard_normal((150, 1))
+    assert screen_noise(features, stream(2)).residual.tolist() == [False] * 5 + [True] * 7
+
+
+def test_two_step_clustering_finds_planted_groups_and_the_markers_that_make_them():
+    truth, features = np.arange(120) % 2, stream(0).standard_normal((120, 6))
+    features[:, :2] += 4 * truth[:, None]
+    clusters = two_step_clusters(features, stream(1))
+    assert abs(np.corrcoef(truth, clusters)[0, 1]) > 0.9
+    importance = cluster_importance(features, clusters)
+    assert importance.max() == 1 and importance[:2].min() > 0.7 and importance[2:].max() < 0.1
+
+
+def test_the_outlier_factor_is_scikit_learns():
+    points, new = stream(0).standard_normal((2, 40, 3))
+    around, own = Neighbourhood.around(points, 7)
+    theirs = LocalOutlierFactor(7, novelty=True).fit(points)
+    assert_allclose(own, -theirs.negative_outlier_factor_)
+    assert_allclose(around.factors(2 * new), -theirs.score_samples(2 * new))
+
+
+def test_it_tells_classes_that_differ_only_in_spread():
+    train, fresh = (
+        evo.read_cohort(simulate_table("noise", stream(seed)), positive="early-onset")
+        for seed in (1, 2)
+    )
+    model = OUTLIER.fit(train, FitOptions(), stream(0)).model
+    assert {f"parameter{n}" for n in range(1, 6)} <= set(model.markers) and len(model.markers) < 9
+    assert roc_auc_score(fresh.labels, model.predict(fresh).scores) > 0.9
