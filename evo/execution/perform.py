@@ -10,12 +10,11 @@ from typing import Any, NamedTuple
 
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
-from evo.core.children import RUNNING
+from evo.core.children import ONE_THREAD, RUNNING
 from evo.core.errors import InputError
 from evo.core.task_context import hosted_by
 from evo.core.types import Json
 from evo.execution.carried import unloaded
-from evo.execution.processes import ONE_THREAD
 from evo.execution.records import pack, unpack
 from evo.execution.store import StoreError
 
@@ -126,7 +125,9 @@ def one_thread() -> Iterator[None]:
 
 def one_thread_for_good() -> None:
     """The same on a worker, whose other threads may be in the middle of a task."""
-    _loaded_libraries().limit(limits=1)  # OpenMP's limit is per thread
+    libraries = _loaded_libraries()
+    if any(each["num_threads"] != 1 for each in libraries.info()):  # OpenMP's is per thread
+        libraries.limit(limits=1)
 
 
 @cache

@@ -12,9 +12,8 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-ONE_THREAD = {
-    f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR")
-} | {"VECLIB_MAXIMUM_THREADS": "1"}
+from evo.core.children import ONE_THREAD
+
 CANNOT_START = 3  # a worker's exit status
 
 
