@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 
-from evo.core.types import Frozen, Names
+from evo.core.types import Costs, Frozen, Names
 
 MOST_MARKERS = 64
 Share = Annotated[float, Field(gt=0, lt=1)]
@@ -18,7 +18,7 @@ class FitOptions(Frozen):
     min_specificity: Share | None = None
     require: Names = ()
     exclude: Names = ()
-    costs: dict[str, NonNegativeFloat] = Field(default_factory=dict)
+    costs: Costs = Field(default_factory=dict)
     max_cost: PositiveFloat | None = None
     min_abundance: PositiveFloat | None = None
     min_prevalence: Share | None = None

@@ -10,6 +10,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    NonNegativeFloat,
     PlainSerializer,
     PlainValidator,
     ValidationError,
@@ -42,12 +43,18 @@ StoredBools = Annotated[Bools, PlainValidator(partial(_finite_array, dtype=np.bo
 
 def _as_names(value: Any) -> Any:
     """Let one name stand for a list of one, and the label 1 for "1"."""
-    if isinstance(value, str | int):
+    if isinstance(value, str | int | np.integer):
         return (str(value),)
-    return tuple(map(str, value)) if isinstance(value, list | tuple) else value
+    return tuple(map(str, value)) if isinstance(value, list | tuple | np.ndarray) else value
+
+
+def _by_name(value: Any) -> Any:
+    """Let a pandas Series stand for a mapping, and the key 1 for "1"."""
+    return {str(key): each for key, each in value.items()} if hasattr(value, "items") else value
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_as_names)]
+Costs = Annotated[dict[str, NonNegativeFloat], BeforeValidator(_by_name)]
 
 
 class Frozen(BaseModel):

@@ -1,5 +1,6 @@
 """Methods as scikit-learn classifiers."""
 
+from contextlib import suppress
 from functools import cache
 from typing import Any, Self
 
@@ -12,14 +13,16 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 from threadpoolctl import ThreadpoolController
 
 from evo.core.cohort import Cohort
-from evo.core.errors import InputError
+from evo.core.errors import InputError, listing
 from evo.core.fit_options import FitOptions
 from evo.core.measurement import Measurement
+from evo.core.read_options import ReadOptions
 from evo.core.seeds import stream
-from evo.core.types import Floats
+from evo.core.types import Floats, Ints
 from evo.methods.method import Method
 from evo.methods.registry import find_method
 from evo.models.model import Prediction
+from evo.readers.labels import read_labels
 
 _thread_pools = cache(ThreadpoolController)
 _TABLE = {"dtype": np.float64, "ensure_all_finite": False}
@@ -31,7 +34,7 @@ class CohortClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     Attributes
     ----------
     classes_ : ndarray
-        The labels, sorted. Of two, the second is the positive class.
+        The labels, sorted. Of two, `model_.classes` names the controls, then the cases.
     markers_ : list
         The markers used: column names if X had them, else column numbers.
     model_ : Model
@@ -65,7 +68,8 @@ class CohortClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError("y has one class. Give samples of at least two.")
         parameters = self.get_params(deep=False)
         measurement = Measurement.checked({"kind": parameters.get("kind") or "unknown"})
-        cohort = self._cohort(values, measurement, labels, groups)
+        self._order = self._class_order(parameters)
+        cohort = self._cohort(values, measurement, self._order[labels], groups)
         options = FitOptions.checked(
             {
                 name: parameters[name]
@@ -83,6 +87,27 @@ class CohortClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.markers_ = [marker if named else int(marker) for marker in fit.model.markers]
         return self
 
+    def _class_order(self, parameters: dict[str, Any]) -> Ints:
+        """The model's number for each of `classes_`, and the other way round."""
+        order, positive = np.arange(len(self.classes_)), parameters.get("positive")
+        names = self.classes_.tolist()
+        if positive is not None and (len(names) > 2 or positive not in names):
+            raise InputError(
+                f"positive is {positive!r}, but y holds {listing(names)}. "
+                "It must name one of two classes."
+            )
+        if len(names) > 2 or "positive" not in parameters:
+            return order
+        if positive is None and isinstance(names[0], str):  # "case" sorts before "control"
+            with suppress(InputError):
+                positive = read_labels("y", names, ReadOptions())[1][1]
+            if not positive and (parameters["min_sensitivity"] or parameters["min_specificity"]):
+                raise InputError(
+                    f"y holds {listing(names)}, and a floor depends on which are the cases. "
+                    f"Name them, for example positive={names[1]!r}."
+                )
+        return order[::-1] if positive == names[0] else order
+
     def _cohort(
         self, values: Floats, measurement: Measurement, labels: Any = (), groups: Any = None
     ) -> Cohort:
@@ -96,7 +121,7 @@ class CohortClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             markers=tuple(map(str, getattr(self, "feature_names_in_", range(values.shape[1])))),
             measurement=measurement,
             labels=np.asarray(labels, dtype=np.int64),
-            classes=tuple(map(str, self.classes_)),
+            classes=tuple(map(str, self.classes_[self._order])),
             subjects=() if groups is None else tuple(map(str, np.asarray(groups))),
         )
 
@@ -106,24 +131,25 @@ class CohortClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self.model_.predict(self._cohort(values, self.model_.measurement))
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        """Scores less their threshold: one per sample for two classes, else one per class."""
+        """Scores less their threshold: one per class, or of two, one that favours `classes_[1]`."""
         margins = self._prediction(X).scores - self.model_.decision.threshold
         if margins.shape[1] > 1:
             return margins
         # A score at the threshold is a case, and scikit-learn wants cases above zero.
-        return np.where(margins[:, 0] == 0, np.finfo(float).tiny, margins[:, 0])
+        margins = np.where(margins[:, 0] == 0, np.finfo(float).tiny, margins[:, 0])
+        return margins if self._order[1] else -margins
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """Labels at the learned threshold, which meets the floors or weighs classes equally."""
         calls = self._prediction(X).calls
-        return np.asarray(self.classes_[calls])
+        return np.asarray(self.classes_[self._order[calls]])
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Probabilities, calibrated out of fold, at the training prevalence.
 
         The threshold need not lie at 0.5, so `predict` may differ from the likeliest class.
         """
-        return self._prediction(X).probabilities
+        return self._prediction(X).probabilities[:, self._order]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -137,6 +163,10 @@ class PanelClassifier(CohortClassifier):
     Parameters
     ----------
     max_markers : int, default=4
+    positive : label, optional
+        The cases, of two classes. By default, names such as "case" and "healthy" tell, as in a
+        file; otherwise it is the label that sorts last, such as 1. A floor with names that do not
+        tell needs it.
     min_sensitivity, min_specificity : float, optional
         Floors between 0 and 1 that the threshold keeps on new samples, on average.
     require, exclude : list of str or int, optional
@@ -156,6 +186,7 @@ class PanelClassifier(CohortClassifier):
         self,
         max_markers: int = 4,
         *,
+        positive: Any = None,
         min_sensitivity: float | None = None,
         min_specificity: float | None = None,
         require: list[str] | None = None,
@@ -168,6 +199,7 @@ class PanelClassifier(CohortClassifier):
         random_state: Any = 0,
     ) -> None:
         self.max_markers = max_markers
+        self.positive = positive
         self.min_sensitivity = min_sensitivity
         self.min_specificity = min_specificity
         self.require = require
@@ -190,7 +222,7 @@ class MethodClassifier(CohortClassifier):
     ----------
     method : str, default="panel"
         As for `--methods`, such as "ratio" or "boruta+svm".
-    max_markers, min_sensitivity, min_specificity, kind, random_state
+    max_markers, positive, min_sensitivity, min_specificity, kind, random_state
         As for `PanelClassifier`.
     """
 
@@ -199,6 +231,7 @@ class MethodClassifier(CohortClassifier):
         method: str = "panel",
         *,
         max_markers: int = 4,
+        positive: Any = None,
         min_sensitivity: float | None = None,
         min_specificity: float | None = None,
         kind: str | None = None,
@@ -206,6 +239,7 @@ class MethodClassifier(CohortClassifier):
     ) -> None:
         self.method = method
         self.max_markers = max_markers
+        self.positive = positive
         self.min_sensitivity = min_sensitivity
         self.min_specificity = min_specificity
         self.kind = kind
