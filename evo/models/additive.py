@@ -1,9 +1,10 @@
 """A weighted sum of transformed markers."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
+from pydantic import model_validator
 
 from evo.core.types import Floats, StoredFloats
 from evo.models.scorer import Scorer
@@ -17,6 +18,12 @@ class Additive(Scorer):
     transform: Transform
     weights: StoredFloats
     intercept: StoredFloats
+
+    @model_validator(mode="after")
+    def _check_shapes(self) -> Self:
+        if self.weights.ndim != 2 or len(self.weights) != len(self.transform.log):
+            raise ValueError("it needs a row of weights for each marker")
+        return self
 
     def score(self, levels: Floats) -> Floats:
         # Not a matrix product, whose rounding depends on how many samples are scored together.

@@ -116,9 +116,12 @@ def load_model(path: str | Path) -> Model:
         )
     model = Model.checked(stored, file)
     try:
-        model.predict_levels(np.ones((1, len(model.markers))))
+        trial = model.predict_levels(np.ones((1, len(model.markers))))
+        fitting = trial.probabilities.shape[1] == len(model.classes)
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
     except (ValueError, IndexError):
-        raise InputError(f"{file}: the model's parts do not fit together. {remedy}") from None
+        fitting = False
+    if not fitting or len(model.typical_levels) != len(model.markers):
+        raise InputError(f"{file}: the model's parts do not fit together. {remedy}")
     return model
