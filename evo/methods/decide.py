@@ -30,6 +30,8 @@ def learn_decision(
         views = [scores[:, 0]] if apparent is None else [scores[:, 0], apparent[:, 0]]
         cut, met = _meet_floors(views, labels == 1, float(balanced[0]), options)
         threshold = np.array([cut])
+        # One call for everybody meets any floor, and is no test.
+        met &= bool(views[-1].min() < cut <= views[-1].max())
     intercept = priors - slope * balanced
     return Decision(threshold=threshold, slope=slope, intercept=intercept, floors_met=met)
 

@@ -61,3 +61,12 @@ def test_three_classes_are_called_as_if_equally_common():
     assert decision.probabilities(scores).mean(axis=0) == pytest.approx(
         [5 / 7, 1 / 7, 1 / 7], abs=0.02
     )
+
+
+@pytest.mark.parametrize("floor", ["min_specificity", "min_sensitivity"])
+def test_one_call_for_everybody_does_not_count_as_meeting_a_floor(floor):
+    labels = np.repeat([0, 1], 50)
+    scores = np.repeat([0.0, 1, 0, 1], [35, 15, 15, 35])[:, None]  # one yes/no marker, 70% right
+    decision = learn_decision(scores, labels, FitOptions(**{floor: 0.9}), scores)
+    assert len(set(decision.call(scores))) == 1
+    assert not decision.floors_met
