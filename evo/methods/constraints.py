@@ -11,6 +11,8 @@ from evo.core.measurement import AMOUNT_KINDS
 from evo.core.types import Bools, Floats, Ints
 from evo.readers.names import find_markers
 
+LARGEST = 1e100  # beyond any measurement, and sums of squares still fit in a float
+
 
 @dataclass(frozen=True)
 class Candidates:
@@ -24,13 +26,19 @@ class Candidates:
 
 
 def check_constraints(cohort: Cohort, options: FitOptions) -> None:
-    """Refuse constraints that name unknown markers or that no panel can meet."""
+    """Refuse unknown markers, constraints that no panel can meet, and values too large to use."""
     if len(cohort.classes) > 2 and (options.min_sensitivity or options.min_specificity):
         raise InputError(
             "a floor on sensitivity or specificity needs two classes. "
             "Name them with --positive and --negative."
         )
-    find_candidates(cohort, options)
+    columns, levels = find_candidates(cohort, options).columns, cohort.levels
+    huge = ((levels > LARGEST) | ((levels < -LARGEST) & (levels > -np.inf))).any(axis=0)[columns]
+    if huge.any():
+        raise InputError(
+            f"{listing(cohort.markers[column] for column in columns[huge])} holds values beyond "
+            f"±{LARGEST:g}. Write NA where they stand for a gap, rescale them, or give --exclude."
+        )
 
 
 def require_two_classes(method: str, cohort: Cohort) -> None:
@@ -77,6 +85,12 @@ def find_candidates(cohort: Cohort, options: FitOptions) -> Candidates:
 
 def _named(cohort: Cohort, names: tuple[str, ...]) -> Bools:
     named = np.zeros(len(cohort.markers), dtype=bool)
+    coded = cohort.measurement.indicators  # a categorical column stands for all its markers
+    names = tuple(
+        each
+        for name in names
+        for each in [m for m in coded if coded[m] == name and m in cohort.markers] or [name]
+    )
     if names:
         named[cohort.columns(find_markers(names, cohort.markers))] = True
     return named
@@ -96,6 +110,8 @@ def _assayable(cohort: Cohort, options: FitOptions) -> Bools:
     if not (options.min_abundance or options.min_prevalence):
         return np.ones(len(cohort.markers), dtype=bool)
     found = cohort.levels > (0.0 if cohort.kind in AMOUNT_KINDS else -np.inf)
+    if cohort.kind == "unknown":  # or the filter would pass every marker of a sparse table
+        found &= cohort.levels != 0
     if options.min_abundance:
         if cohort.kind not in AMOUNT_KINDS:
             raise InputError(

@@ -117,10 +117,11 @@ def evolve_panels(
     form: forms.Form, signal: Signal, labels: Ints, pool: Candidates, budget: Budget, rng: Generator
 ) -> tuple[Search[Panel], PanelFitness]:
     """Run one search over the candidates' features."""
+    covariances, ridge = signal
     limits = (pool.costs, pool.max_cost, pool.required)
-    land = make_landscape(form.features, *signal, *limits, form.balance, form.fixed)
+    land = make_landscape(form.features, covariances, ridge, *limits, form.balance, form.fixed)
     fitness = PanelFitness(land, labels, pool.max_markers)
-    appeal = _appeal(signal.covariances)
+    appeal = _appeal(covariances)
     space = PanelSpace(appeal, pool.costs.tolist(), pool.max_markers, pool.max_cost, pool.required)
     if np.isfinite(pool.max_cost):  # a better panel may be two swaps away, out of a climb's reach
         budget = budget.model_copy(update={"patience": 4 * budget.patience})
@@ -139,6 +140,10 @@ def _check_ratio(cohort: Cohort, options: FitOptions) -> None:
     pool = find_candidates(cohort, options)
     if min(options.max_markers, len(pool.columns)) < 2:
         raise InputError("ratio needs two markers. Raise --max-markers, or exclude fewer.")
+    required = list(pool.required)
+    pair = [*pool.costs[required], *np.sort(np.delete(pool.costs, required))][:2]
+    if sum(pair) > pool.max_cost:
+        raise InputError(f"ratio needs two markers, which cost {sum(pair):g}. Raise --max-cost.")
     negative = ((cohort.levels < 0) & np.isfinite(cohort.levels)).any()
     if cohort.kind == "clinical" or (negative and cohort.kind not in LOG_KINDS):
         raise InputError(

@@ -49,7 +49,9 @@ def _choose(options: FitOptions, rules: Sequence[Rule], cohort: Cohort, rng: Gen
         limits = PanelSpace((), pool.costs.tolist(), rule.size, pool.max_cost, pool.required)
         panel = np.array(repair(order, limits))
         refit = LogisticRegression(class_weight="balanced", solver="newton-cholesky")
-        refit.fit(features[:, panel], cohort.labels)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            # Where no marker helps, Newton's method starts at the answer and finds no step.
+            refit.fit(features[:, panel], cohort.labels)
         scorer = Additive(
             transform=logs.take(panel), weights=refit.coef_.T, intercept=refit.intercept_
         )

@@ -7,6 +7,7 @@ from scipy.stats import mannwhitneyu
 
 from evo import InputError
 from evo.core.fit_options import FitOptions
+from evo.core.measurement import Measurement
 from evo.core.seeds import stream
 from evo.core.shipped import find_toml
 from evo.core.simulate import simulate_cohort
@@ -154,3 +155,31 @@ def test_a_copied_space_is_used_and_its_errors_name_the_key(tmp_path):
     own.write_text(shipped.replace("patience", "patients"))
     with pytest.raises(InputError, match=r"mine\.toml: search\.patien"):
         fit("panel", space=str(own))
+
+
+@pytest.mark.parametrize("require", [(), "m0"])
+def test_a_ratio_is_refused_if_only_one_marker_can_be_afforded(require):
+    with pytest.raises(InputError, match="two markers, which cost 5"):
+        fit("ratio", costs={"m0": 3, "m1": 2}, max_cost=4, require=require)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_values_that_would_overflow_are_refused_by_marker_and_large_ones_work(sign):
+    huge = with_column(PLANTED, 7, sign * 1e200)
+    with pytest.raises(InputError, match='"m7" holds values beyond'):
+        fit("single", huge)
+    assert fit("single", huge, exclude="m7").model.markers == fit("single").model.markers
+    large = replace(PLANTED, values=sign * 1e95 * PLANTED.values, measurement=Measurement())
+    assert set(fit("panel", large, max_markers=3).model.markers) == {"m0", "m1", "m2"}
+
+
+def test_zeros_count_against_prevalence_when_the_kind_is_unknown():
+    rare = with_column(PLANTED, 0, np.where(PLANTED.values[:, 0] > 4, PLANTED.values[:, 0], 0))
+    rare = replace(rare, measurement=Measurement())
+    assert "m0" in fit("lasso", rare).model.markers
+    assert "m0" not in fit("lasso", rare, min_prevalence=0.8).model.markers
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_constant_required_marker_is_carried_without_warnings():
+    assert "m7" in fit("lasso", with_column(PLANTED, 7, 3.0), require="m7").model.markers
