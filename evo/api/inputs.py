@@ -18,6 +18,7 @@ from evo.readers.costs import read_costs
 
 Place = str | Path
 Data = Cohort | pd.DataFrame | Place | Sequence[Place]
+_SHARES = ("min_sensitivity", "min_specificity", "min_prevalence", "prevalence")
 
 
 def make_settings(given: Mapping[str, Any]) -> Settings:
@@ -33,6 +34,8 @@ def make_settings(given: Mapping[str, Any]) -> Settings:
         name, _, problem = str(error).partition(": ")
         if name not in Settings.model_fields:
             raise
+        if name in _SHARES:
+            problem = "give a share between 0 and 1, such as 0.9"
         raise InputError(f"--{name.replace('_', '-')} is {fields.get(name)}: {problem}.") from None
 
 

@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from evo.api.inputs import Data, Place, load, load_test, make_settings
+from evo.core.errors import InputError
 from evo.core.run_options import RunOptions
 from evo.core.settings import Settings
+from evo.core.shipped import find_toml, read_toml
 from evo.execution.run import run_tasks
 from evo.execution.store import Store
 from evo.report.folder import write_result
@@ -119,7 +121,19 @@ def _prepare(
 
         cohort, settings = keep_to_assays(cohort, settings, sequences)
     external = None if test is None else load_test(test, cohort, settings, test_metadata)
-    return make_plan(cohort, methods, settings, optional=optional, test=external), settings
+    plan = make_plan(cohort, methods, settings, optional=optional, test=external)
+    _check_space(plan, settings.space)
+    return plan, settings
+
+
+def _check_space(plan: Plan, space: str | None) -> None:
+    """Methods pass over a space that is not theirs, so one that none reads would be lost."""
+    if space is None or read_toml(find_toml("search_spaces", space)).get("genome") != "pipeline":
+        return
+    if not any(arm.name.endswith(("pipeline", "tpot")) for arm in plan.arms):
+        raise InputError(
+            f'"{space}" is a space of pipelines. Name the method pipeline, or drop it.'
+        )
 
 
 def _run(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from math import isnan
+from math import ceil, isnan
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -32,7 +32,7 @@ def find_cautions(result: "Result") -> Iterator[str]:
         yield from _confounded(result, result.lead)
         yield from _failed_studies(result, result.lead)
         yield from result.lead.final_record["details"].get("cautions", ())
-        yield from _floors(result.lead)
+        yield from _floors(result, result.lead)
         yield from _unrecognised(result.lead)
         yield from _unstable(result, result.lead)
         yield from _design(result.lead)
@@ -84,16 +84,25 @@ def _failed_studies(result: "Result", lead: Outcome) -> Iterator[str]:
         )
 
 
-def _floors(lead: Outcome) -> Iterator[str]:
-    options = lead.arm.options
+def _floors(result: "Result", lead: Outcome) -> Iterator[str]:
+    options, cohort = lead.arm.options, lead.plan.cohort
     floors = {"sensitivity": options.min_sensitivity, "specificity": options.min_specificity}
     asked = {name: floor for name, floor in floors.items() if floor and name in lead.metrics}
-    if asked and not lead.fit.model.decision.floors_met:
-        wanted = join(f"{floor:.0%} {name}" for name, floor in asked.items())
-        yield f"The floor of {wanted} cannot be met with these markers."
+    if not asked:
+        return
+    wanted = join(f"{100 * floor:g}% {name}" for name, floor in asked.items())
+    if not lead.floors_met:
+        yield f"The floor of {wanted} cannot be met with these markers and samples."
     for name, floor in asked.items():
-        if round(lead.metrics[name].value, 2) < floor:
-            yield f"Held-out {name} was {percent(lead.metrics[name])}, under the {floor:.0%} floor."
+        label, needed = int(name == "sensitivity"), ceil(floor / (1 - floor) - 1e-9)
+        if (cohort.labels == label).sum() < needed:
+            yield f'To vouch for {100 * floor:g}% takes {needed} "{cohort.classes[label]}" samples.'
+        if lead.metrics[name].value < floor - 0.005:  # less would not show in whole percents
+            held_out = percent(lead.metrics[name])
+            yield f"Held-out {name} was {held_out}, under the {100 * floor:g}% floor."
+    others = [each for each in result.outcomes.values() if each is not lead]
+    if unmet := [each.arm.name for each in others if not each.floors_met]:
+        yield f"The floor of {wanted} is not met by {join(unmet)}."
 
 
 def _unrecognised(lead: Outcome) -> Iterator[str]:

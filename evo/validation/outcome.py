@@ -116,6 +116,11 @@ class Outcome(Performance):
         return Fit(model, front, self.final_record["details"])
 
     @property
+    def floors_met(self) -> bool:
+        """Whether the final model's inner folds could meet the floors; True without any."""
+        return bool(self.final_record["model"]["decision"]["floors_met"])
+
+    @property
     def first_repeat_auc(self) -> float:
         """The figure made as each shuffle's is; a mean of more repeats would vary less."""
         folds = zip(self.plan.folds, self.held_out, strict=True)

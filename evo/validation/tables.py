@@ -38,6 +38,8 @@ def summary(arms: Iterable[Outcome | Unfinished], external: External | None) -> 
         markers = each.apparent.markers
         row |= _figures(each) | {"markers": len(markers), "missing_fits": 0}
         row["marker_names"] = "; ".join(markers) if len(markers) <= 64 else ""
+        if each.arm.options.min_sensitivity or each.arm.options.min_specificity:
+            row["floors_met"] = each.floors_met
         if each.null.size:
             row["p_value"] = each.p_value
         if external and name in external.scored:
@@ -83,11 +85,13 @@ def front(outcomes: Outcomes) -> pd.DataFrame:
                 {"method": name, "rule": member.rule, "size": member.size, "aim": member.aim}
                 | {"markers": len(markers), "marker_names": "; ".join(markers)}
                 | {"cost": sum(costs.get(each, nan) for each in markers) if costs else nan}
+                | {"floors_met": member.model.decision.floors_met}
                 | {"recommended": is_chosen, "model": model_file(name, member.rule)}
                 | (_figures(rule) if rule else {})
             )
     columns = ["method", "rule", "size", "aim", "markers", *_FIGURES, *_APPARENT]
-    return pd.DataFrame(rows, columns=[*columns, "cost", "recommended", "model", "marker_names"])
+    more = ["cost", "floors_met", "recommended", "model", "marker_names"]
+    return pd.DataFrame(rows, columns=[*columns, *more])
 
 
 def _costs(arm: Arm) -> dict[str, float]:

@@ -86,7 +86,8 @@ def test_joining_covariates_changes_no_markers_level_and_no_covariates_order(kin
     cohort = simulated(
         measurement=Measurement(kind=kind), metadata=metadata, covariates=(*metadata,)
     )
-    joined, options = with_covariates(cohort, Settings())
+    joined, options = with_covariates(cohort, Settings(max_cost=3))
+    assert options.max_cost == 3 + 2
     assert options.require == covariates_alone(cohort).markers == ("change", "sex = m")
     np.testing.assert_array_equal(joined.levels[:, :10], cohort.levels)
     assert (np.diff(joined.levels[:, 10]) > 0).all()

@@ -31,8 +31,11 @@ def test_the_same_auc_from_fewer_people_earns_less(validate):
 
 def test_floors_that_cannot_be_met_are_stated(validate):
     cohort = simulate_cohort(default_rng(0), 80, 5, effect=0.7)
-    verdict = validate(cohort, min_sensitivity=0.95, min_specificity=0.95).verdict
-    assert "95% sensitivity and 95% specificity cannot be met" in str(verdict)
+    result = validate(cohort, ["single", "lasso"], min_sensitivity=0.95, min_specificity=0.995)
+    assert "95% sensitivity and 99.5% specificity cannot be met" in str(result.verdict)
+    assert 'takes 199 "control" samples' in str(result.verdict)
+    assert "is not met by lasso" in str(result.verdict)
+    assert not result.summary.floors_met.any()
 
 
 def test_warnings_from_reading_are_among_the_cautions(validate):
