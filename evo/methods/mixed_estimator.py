@@ -52,6 +52,12 @@ class MixedLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignore[m
     >>> np.exp(model.coef_)  # doctest: +SKIP
     """
 
+    classes_: NDArray[Any]
+    intercept_: Floats
+    coef_: Floats
+    intercept_sd_: float
+    prevalence_: float
+
     def __init__(self, points: int = POINTS) -> None:
         self.points = points
 

@@ -49,7 +49,7 @@ def _find(
     found = {}
     for name in names:
         cells = unify(dataset.columns[name])
-        categories = sorted(set(cells) - {""}, key=lambda each: (number(each) or 0, each.lower()))
+        categories = sorted(set(cells) - {""}, key=_in_order)
         usable = 2 <= len(categories) <= min(MOST_CATEGORIES, len(cells) / 3)
         if name in asked and (not usable or fold(name) in roles):
             raise InputError(
@@ -66,6 +66,12 @@ def _find(
         else:
             found[name] = (name, *categories)
     return _without_aside_note(dataset, found), found
+
+
+def _in_order(category: str) -> tuple[float, str]:
+    """Numbers by size, then words."""
+    value = number(category)
+    return np.inf if value is None or not np.isfinite(value) else value, category.casefold()
 
 
 def _settles(cells: list[str], labels: list[str]) -> bool:

@@ -16,8 +16,10 @@ from evo.readers.kinds import constant_sum
 from evo.readers.names import is_taxon, short_names
 from evo.readers.table import Table, read_table
 
-_SUMMARY = ("total", "totals", "sum", "mean", "average", "median", "sd", "stdev", "grandtotal")
-_ABOUT_MARKERS = ("taxid", "taxonomyid", "ncbitaxid", "length", "mz", "rt", "lod", "entrezid")
+_ABOUT_MARKERS = (
+    *("taxid", "taxonomyid", "ncbitaxid", "confidence", "mz", "rt", "lod"),
+    *("entrezid", "start", "end", "length"),
+)
 
 
 def read_wide(grid: Grid, request: Request) -> Dataset:
@@ -228,8 +230,12 @@ def _text_among_numbers(table: Table, column: int) -> InputError:
     name = table.header[column]
     row, word = next(iter(table.words[column].items()))
     remedy = f'Correct it, write NA or <LOD, or leave the column out with --ignore "{name}"'
+    if word.endswith("+"):
+        remedy += f'. If it is a clinical category, give --categorical "{name}"'
     if number(word, ",") is not None or number(word, ".") is not None:
         remedy = "Use one decimal mark throughout, and name it with --decimal"
+    elif sum([*words] == [row] for words in table.words.values()) >= max(2, len(table.header) / 3):
+        remedy = f"If {table.places[row]} holds units or a second header, remove it"
     return InputError(
         f'{table.name}: {table.places[row]}, marker "{name}" holds "{word}" among numbers. {remedy}'
     )
@@ -240,11 +246,11 @@ def _without_summaries(dataset: Dataset, table: Table) -> Dataset:
     if "" in dataset.samples:
         place = table.places[dataset.samples.index("")]
         raise InputError(f"{dataset.name}: {place} has no sample id. Name it or remove it.")
-    rows = np.array([fold(name) in _SUMMARY for name in dataset.samples])
+    rows = np.array([fold(name) in headers.SUMMARY for name in dataset.samples])
     if rows.any():
         names = listing(np.array(dataset.samples)[rows])
         dataset = dataset.keep_samples(~rows).noting(f"Summaries, not samples: {names}.")
-    if dataset.markers and fold(dataset.markers[-1]) in _SUMMARY:
+    while dataset.markers and fold(dataset.markers[-1]) in headers.SUMMARY:
         note = f'A summary, not a marker: "{dataset.markers[-1]}".'
         dataset = dataset.set_aside(dataset.markers[-1:]).noting(note)
     return dataset

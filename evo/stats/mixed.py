@@ -171,9 +171,7 @@ class MixedFit:
                 f"intercept's SD was held at {MOST_SD:g}. Use plain logistic regression instead."
             )
         elif not self.converged:
-            found.append(
-                "The fit did not converge. Drop predictors, or merge rare categories."
-            )
+            found.append("The fit did not converge. Drop predictors, or merge rare categories.")
         return found
 
     def score_tests(self, predictors: Floats, terms: list[Ints]) -> Floats:
@@ -208,7 +206,7 @@ def fit_mixed(predictors: Floats, likelihood: Likelihood) -> MixedFit:
     """Maximise the likelihood. The predictors must pass `independent_columns`."""
     mean, spread = predictors.mean(axis=0), predictors.std(axis=0)
     design = np.column_stack([np.ones(len(predictors)), (predictors - mean) / spread])
-    to_units = np.diag(np.append(1.0, 1 / spread))
+    to_units = np.diag(np.append(1.0, 1 / spread)).astype(np.float64)
     to_units[0, 1:] = -mean / spread
     problem = _Problem(likelihood, design[likelihood.order])
     parameters = problem.solve()

@@ -133,6 +133,11 @@ def test_stepwise_selection_keeps_a_category_whole_and_cuts_at_the_prevalence():
         assert row["low"] < np.exp(truth[row["predictor"]]) < row["high"]
 
 
+def test_a_categorical_column_can_be_required_or_excluded_by_name():
+    markers = fit(visits(), require="colour", exclude="smoking")[1].model.markers
+    assert "colour = red" in markers and not any("smoking" in name for name in markers)
+
+
 def test_a_floor_moves_the_cut_off():
     model = fit(visits(), min_specificity=0.9)[1].model
     fresh = evo.read_cohort(visits(1, subjects=600), kind="clinical")
