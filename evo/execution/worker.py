@@ -7,6 +7,7 @@ import os
 import sys
 import threading
 import time
+import warnings
 from typing import Any
 
 from evo.execution.processes import CANNOT_START, kill_group
@@ -28,6 +29,7 @@ async def serve(
     from evo.execution.tuning import DASK_CONFIG, NO_DASHBOARD
 
     dask.config.set(DASK_CONFIG)
+    warnings.filterwarnings("ignore", "Creating scratch directories")  # we never spill to them
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
         worker = await Worker(

@@ -166,10 +166,10 @@ def test_a_disk_that_fills_and_is_freed_changes_nothing(tables, finished, out, m
 
 
 def test_a_method_with_a_failed_fold_has_no_figures(tables, finished, out, monkeypatch):
-    def score_fold(cohort, method, options, seed, fold, real=tasks.score_fold):
+    def score_fold(cohort, method, options, seed, fold, *rest, real=tasks.score_fold):
         if (seed, fold.fold, cohort.classes[1]) == (1, 0, "other"):
             raise MemoryError("planted")
-        return real(cohort, method, options, seed, fold)
+        return real(cohort, method, options, seed, fold, *rest)
 
     shutil.rmtree(out)
     with monkeypatch.context() as failing:
