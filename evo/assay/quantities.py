@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf, isfinite, nan
 from statistics import fmean, stdev
 
@@ -69,6 +69,9 @@ class Quantities:
 
 def quantify_wells(wells: Sequence[Well], reference: Sequence[str] = ()) -> Quantities:
     """Fit a curve per plate and target, read each well from it, and combine replicates."""
+    _check_places(wells)
+    spelling: dict[str, str] = {}
+    wells = [replace(w, target=spelling.setdefault(w.target.casefold(), w.target)) for w in wells]
     runs: dict[Run, list[Well]] = defaultdict(list)
     for well in wells:
         runs[well.plate, well.target].append(well)
@@ -103,6 +106,17 @@ def quantify_wells(wells: Sequence[Well], reference: Sequence[str] = ()) -> Quan
         shown = listing(f"{w.plate} {w.well} {w.target}" for w in dead)
         notes.append(f"Warning: controls did not amplify, so non-detects may be failures: {shown}.")
     return Quantities(copies, cq, delta, table, replicates, every, tuple(notes))
+
+
+def _check_places(wells: Iterable[Well]) -> None:
+    """Plates pasted under one another would share a curve that fits neither."""
+    places = Counter((well.plate, well.well, well.target, well.dye) for well in wells)
+    for (plate, well, target, _), count in places.items():
+        if count > 1:
+            raise InputError(
+                f'{plate}: well {well} has {count} results for "{target}". If they are of '
+                'different plates, add a column "plate", or give each plate its own file.'
+            )
 
 
 def _earliest_blank(wells: Iterable[Well]) -> float:
@@ -185,7 +199,8 @@ def _by_sample(
 
     def table(kind: str, values: Floats, targets: Sequence[str]) -> pd.DataFrame:
         front = pd.DataFrame({"sample": plates.samples, **about, "meta_kind": kind})
-        return front.join(pd.DataFrame(values, columns=plates.markers)[list(targets)])
+        measured = pd.DataFrame(values, columns=plates.markers)[list(targets)]
+        return pd.concat([front, measured], axis=1)
 
     # The reader's notes on standards and replicates are answered by the tables here.
     notes = [note for note in plates.notes if not re.search("(?i)replicate|not samples", note)]

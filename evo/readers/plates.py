@@ -1,7 +1,7 @@
 """qPCR exports, well by well: QuantStudio, Bio-Rad CFX, RDES and RDML."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import isfinite, isnan, nan
@@ -32,6 +32,7 @@ _COLUMNS = {
     "quantity": ("quantity", "startingquantitysq", "startingquantity", "sq", "qty"),
     "omit": ("omit", "omitted", "exclude"),
     "amp": ("ampstatus",),
+    "plate": ("plate", "plateid", "plateno", "platename"),
 }
 _WELL_OR_TASK = {*_COLUMNS["well"], *_COLUMNS["task"]}
 _GROUPS = ("biologicalsetname", "biogroupname", "biogroup")
@@ -90,7 +91,10 @@ def _format(grid: Grid, strict: bool) -> str | None:
                 return "biorad"
             if task == "task" or "omit" in found:
                 return "quantstudio"
-            return "plate" if "cq" in found and (not strict or task == "role") else None
+            # A "sample type" may also be saliva or serum, in a table of samples alone.
+            types = {fold(cell) for each in grid.head if task for cell in each[found["task"] :][:1]}
+            has_controls = task == "role" or types & {"ntc", "std", "standard"}
+            return "plate" if "cq" in found and (not strict or has_controls) else None
     return None
 
 
@@ -120,13 +124,26 @@ def read_plate(
     for grid, table in results:
         plate = grid.file + (f": {grid.title}" if len(results) > 1 else "")
         mark = "," if any("," in record["cq"] for record in table) else "."
+        plates: dict[str, list[Record]] = defaultdict(list)
         for record in table:
             given = record.get("quantity") or known.get((record.get("well"), record.get("target")))
-            wells.append(_well(grid, plate, record | {"quantity": given or ""}, mark, format))
+            plates[record.get("plate", "")].append(record | {"quantity": given or ""})
+        for title, records in plates.items():
+            name = f"{plate}: plate {title}" if len(plates) > 1 else plate
+            gap = _meaning_of_gap(format, [record["cq"] for record in records])
+            wells += [_well(grid, name, record, mark, gap) for record in records]
     if format == "rdes":
         rises = [float(record["rise"]) for _, table in results for record in table]
         wells = settle_unavailable(wells, rises)
     return format, wells
+
+
+def _meaning_of_gap(format: str, cells: list[str]) -> float:
+    """An empty Cq is a failure where "not detected" is spelt out, or the plate was not run."""
+    if format == "plate":
+        failed = not any(cells) or NOT_DETECTED in map(number, cells)
+        return nan if failed else NOT_DETECTED
+    return nan if format == "quantstudio" else NOT_DETECTED
 
 
 def _tables(grid: Grid, options: ReadOptions) -> Iterator[list[Record]]:
@@ -145,7 +162,7 @@ def _tables(grid: Grid, options: ReadOptions) -> Iterator[list[Record]]:
             if not layout and (layout := _layout(row)):
                 yield table
                 header, table = row, []
-                about = [at for at, n in enumerate(row) if fold(n) in roles or headers.is_meta(n)]
+                about = [at for at, name in enumerate(row) if _is_about_samples(name, roles)]
                 layout |= {f"about {clean(row[at])}": at for at in about}
                 cycles = [at for at, name in enumerate(row) if name.strip()[:1].isdigit()]
         elif sum(map(bool, row)) > 2 or _is_position(row[0]) or len(header) < 6:
@@ -164,16 +181,25 @@ def _tables(grid: Grid, options: ReadOptions) -> Iterator[list[Record]]:
     yield table
 
 
+def _is_about_samples(column: str, roles: set[str]) -> bool:
+    return fold(column) in roles or headers.is_meta(column) or headers.names_a_person(column)
+
+
 def _is_position(cell: str) -> bool:
     return bool(re.fullmatch(r"[A-Za-z]?\d+(\.0)?", cell.strip()))
 
 
-def _well(grid: Grid, plate: str, record: Record, mark: str, format: str) -> Well:
+def _well(grid: Grid, plate: str, record: Record, mark: str, gap: float) -> Well:
     task, sample = record.get("task", ""), record.get("sample", "")
     role = role_of(f"{grid.name}: row {record['line']}", task, sample)
     if not sample and role == "sample" and task[-1:].isdigit():
         sample = task  # CFX numbers unnamed replicates: Unkn-01
-    amount = number(record["quantity"], mark) if role == "standard" else None
+    amount = number(record["quantity"], mark) if role == "standard" else nan
+    if amount is None:
+        raise InputError(
+            f'{grid.name}: row {record["line"]} has "{record["quantity"]}" for the quantity of a '
+            "standard. Write a number, such as 1000 or 1e3."
+        )
     position = re.sub(r"^([A-Za-z]+)0+(?=\d)", r"\1", record.get("well", "")).upper()
     return Well(
         plate=plate,
@@ -181,14 +207,14 @@ def _well(grid: Grid, plate: str, record: Record, mark: str, format: str) -> Wel
         sample=sample,
         target=record.get("target") or record.get("dye", ""),
         role=role,
-        cq=_cq(grid, record, format),
-        quantity=amount if amount is not None and isfinite(amount) else None,
+        cq=_cq(grid, record, gap),
+        quantity=amount if isfinite(amount) else None,
         dye=record.get("dye", ""),
         about={key[6:]: cell for key, cell in record.items() if key.startswith("about ")},
     )
 
 
-def _cq(grid: Grid, record: Record, format: str) -> float:
+def _cq(grid: Grid, record: Record, gap: float) -> float:
     cq = number(record["cq"].replace(",", "."))
     if cq is None or (isfinite(cq) and cq > 100 and cq != 999):
         raise InputError(
@@ -197,8 +223,8 @@ def _cq(grid: Grid, record: Record, format: str) -> float:
         )
     if cq == FAILED or fold(record.get("omit", "")) in ("true", "yes", "y", "1", "wahr", "vrai"):
         return nan
-    if isnan(cq):  # QuantStudio spells out "Undetermined"; the others leave a gap
-        return nan if format == "quantstudio" else NOT_DETECTED
+    if isnan(cq):
+        return gap
     no_target = cq <= 0 or cq in (99, 999) or fold(record.get("amp", "")) == "noamp"
     return NOT_DETECTED if no_target else cq
 

@@ -35,10 +35,13 @@ def read_rdml(document: Source) -> list[Well]:
     samples = {each.get("id", ""): each for each in root.findall("sample")}
     dyes = {each.get("id", ""): _reference(each, "dyeId") for each in root.findall("target")}
     runs = root.findall("experiment/run")
+    titles = [run.get("id", "") for run in runs]
+    if len(set(titles)) < len(titles):  # ids are unique only within an experiment
+        titles = [f"{title} ({number})" for number, title in enumerate(titles, 1)]
     wells, rises = [], []
     try:
-        for run in runs:
-            plate = document.path.name + (f": {run.get('id')}" if len(runs) > 1 else "")
+        for run, title in zip(runs, titles, strict=True):
+            plate = document.path.name + (f": {title}" if len(runs) > 1 else "")
             for react in run.findall("react"):
                 name = _reference(react, "sample")
                 place = _position(run, react.get("id", ""))

@@ -13,7 +13,12 @@ from evo.readers.cells import plain
 Role = Literal["sample", "standard", "blank", "control"]
 Status = Literal["quantified", "not detected", "failed"]
 
-_BLANK = re.compile(r"(?i)(ntc|nrt|no ?rt|blank|water|h2o|no template( control)?)([ _-]?\d+)?")
+# Instruments have few types of well, so controls are often typed Unknown and told by their names.
+_NAMES: dict[Role, str] = {
+    "blank": r"ntc( .*)?|nrt|no ?rt|((extraction|kit|reagent|pcr) )?blank|water|h2o"
+    r"|no template( control)?|neg(ative)? ?(ctrl|control)",
+    "control": r"pos(itive)? ?(ctrl|control)",
+}
 _ROLES: dict[Role, str] = {
     "sample": r"|unkn(own)?|unk|sample|target|endogenous ?control|endo|reference|ref ?sample",
     "standard": r"std|standard",
@@ -64,13 +69,17 @@ class Well:
 
 def role_of(place: object, task: str, sample: str) -> Role:
     """The role that an instrument's word gives; a sample named NTC is a blank whatever it says."""
-    word = re.sub(r"[- ]?\d+$", "", plain(task).replace("_", " "))
-    role = next((role for role, words in _ROLES.items() if re.fullmatch(words, word)), None)
+    role = _role(task, _ROLES)
     if role is None:
         raise InputError(
             f'{place}: "{task}" is no known type of well. Write Unknown, Standard, NTC or Positive.'
         )
-    return "blank" if role == "sample" and _BLANK.fullmatch(sample) else role
+    return (_role(sample, _NAMES) or role) if role == "sample" else role
+
+
+def _role(text: str, patterns: Mapping[Role, str]) -> Role | None:
+    word = re.sub(r" ?\d+$", "", re.sub("[_-]", " ", plain(text)))
+    return next((role for role, words in patterns.items() if re.fullmatch(words, word)), None)
 
 
 def rise(curve: list[float]) -> float:

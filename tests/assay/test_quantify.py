@@ -119,3 +119,46 @@ def test_every_real_export_with_cq_is_quantified(shared_data):
     for file in [*formats.glob("quantstudio/*.txt"), *formats.glob("biorad_cfx/*.csv")]:
         found = evo.quantify(file)
         assert len(found.cq) == found.replicates["sample"].nunique() > 0
+
+
+def test_plates_in_one_table_are_told_apart_or_refused(tmp_path):
+    late, both = {"intercept": 39}, tmp_path / "layout.csv"
+    files = [
+        plate(tmp_path / "1.csv", standards() + sample("a", cq(500))),
+        plate(tmp_path / "2.csv", standards(**late) + sample("b", cq(500, **late))),
+        plate(tmp_path / "3.csv", sample("not run", None)),
+    ]
+    table = pd.concat(pd.read_csv(file).assign(plate=file.stem) for file in files)
+    table.to_csv(both, index=False)
+    np.testing.assert_allclose(evo.quantify(both).copies["A"], [500, 500, np.nan])
+    table.drop(columns="plate").to_csv(both, index=False)
+    with pytest.raises(evo.InputError, match='column "plate"'):
+        evo.quantify(both)
+
+
+def test_a_target_may_change_case_between_plates(tmp_path):
+    plates = [
+        plate(tmp_path / f"{name}.csv", standards(target) + sample(name, cq(500), target=target))
+        for name, target in (("a", "Pg"), ("b", "PG"))
+    ]
+    assert evo.quantify(plates).copies["Pg"].tolist() == pytest.approx([500, 500])
+
+
+def test_controls_typed_as_unknown_are_known_by_name(tmp_path):
+    rows = standards() + sample("NC1", 25) + sample("positive control", "Undetermined")
+    rows += sample("extraction blank", 28) + sample("Neg_ctrl-2", 35) + sample("NTC_A", 36)
+    found = evo.quantify(plate(tmp_path / "p.csv", rows))
+    assert found.copies["sample"].tolist() == ["NC1"]
+    assert found.curves.loc[0, "blank_cq"] == 28
+    assert any("controls did not amplify" in note for note in found.notes)
+
+
+@pytest.mark.parametrize(("other", "copies"), [("Undetermined", np.nan), (25, 0)])
+def test_an_empty_cq_is_a_failure_where_not_detected_is_spelt_out(tmp_path, other, copies):
+    file = plate(tmp_path / "p.csv", standards() + sample("a", None) + sample("b", other))
+    np.testing.assert_equal(evo.quantify(file).copies["A"][0], copies)
+
+
+def test_a_standard_whose_quantity_is_no_number_is_refused(tmp_path):
+    with pytest.raises(evo.InputError, match=r'row 6 has "10\^6"'):
+        evo.quantify(plate(tmp_path / "p.csv", [*standards(), ("", "A", "standard", 18, "10^6")]))
