@@ -32,8 +32,8 @@ class Measurement(Frozen):
     kind: Kind = "unknown"
     reference: tuple[str, ...] = ()
     total: float | None = None  # what a whole sample of relative abundances sums to: 1, 100, 1e6
-    assays: tuple[str, ...] = ()  # the Olink assay kept for each protein on several panels
-    gaps: Literal["missing", "undetected"] | None = None  # what an empty cell meant, if stated
+    assays: tuple[str, ...] = ()  # each a protein and the Olink assay that measured it
+    gaps: Literal["missing", "undetected"] | None = None  # what an empty cell meant, if known
     rank: str | None = None  # the taxonomic rank, if stated
     categories: tuple[tuple[str, ...], ...] = ()  # each: a column, its baseline, then the others
 

@@ -65,11 +65,15 @@ def freeze(name: str, cohort: Cohort, columns: Ints, scorer: Scorer, decision: D
     ordered = np.sort(np.where(detected, levels, np.inf), axis=0)
     count, each = detected.sum(axis=0), np.arange(len(columns))
     medians = (ordered[(count - 1) // 2, each] + ordered[count // 2, each]) / 2
+    markers = tuple(cohort.markers[column] for column in columns)
+    measurement = cohort.measurement
+    needed = {*markers, *measurement.reference}
+    assays = tuple(each for each in measurement.assays if each.rpartition(" ")[0] in needed)
     return Model(
         method=name,
-        markers=tuple(cohort.markers[column] for column in columns),
+        markers=markers,
         classes=cohort.classes,
-        measurement=cohort.measurement,
+        measurement=measurement.model_copy(update={"assays": assays}),
         # Three figures are enough to tell a scale, and give away no sample's value.
         typical_levels=tuple(float(f"{m:.3g}") if m < np.inf else None for m in medians.tolist()),
         table_markers=len(cohort.markers),

@@ -9,11 +9,12 @@ from evo.core.cohort import Cohort
 from evo.core.errors import InputError, listing
 from evo.core.measurement import Measurement
 from evo.core.read_options import ReadOptions
+from evo.core.types import Floats
 from evo.models.model import Model
 from evo.readers import headers
 from evo.readers.cohort import Data, build_cohort, read_dataset
 from evo.readers.dataset import Request
-from evo.readers.kinds import SHARE_KINDS, constant_sum, row_sums
+from evo.readers.kinds import SHARE_KINDS, constant_sum, like_cq, row_sums
 from evo.readers.labels import codes_of_classes
 from evo.readers.names import has_rank, lineage, match_markers, short_names
 from evo.readers.ranks import depth
@@ -37,7 +38,8 @@ def read_for_model(data: Data, model: Model, *, labelled: bool = False, **option
     Cohort
     """
     classes = model.classes if labelled else ()
-    cohort = _read(data, model.measurement, _needed(model), classes, ReadOptions.checked(options))
+    settings, typical = ReadOptions.checked(options), np.array(model.typical_levels, dtype=float)
+    cohort = _read(data, model.measurement, _needed(model), -typical, classes, settings)
     try:
         return align(cohort, model)
     except InputError as error:
@@ -51,13 +53,15 @@ def read_like(data: Data, cohort: Cohort, **options: Any) -> Cohort:
     set lacks is no error, and a format that names its own kind keeps it.
     """
     settings = ReadOptions.checked(options).model_copy(update={"kind": None})
-    return _read(data, cohort.measurement, list(cohort.markers), cohort.classes, settings)
+    markers = list(cohort.markers)
+    return _read(data, cohort.measurement, markers, cohort.values, cohort.classes, settings)
 
 
 def _read(
     data: Data,
     trained: Measurement,
     markers: list[str],
+    usual: Floats,
     classes: tuple[str, ...],
     options: ReadOptions,
 ) -> Cohort:
@@ -69,6 +73,9 @@ def _read(
         markers=frozenset(markers), assays=trained.assays, categories=trained.categories
     )
     dataset, sources = read_dataset(data, options, bool(classes), request)
+    if trained.kind == "cq":  # a sample in which nothing amplified cannot show that 0 is no Cq
+        raw = bool(trained.reference) or like_cq(usual[np.isfinite(usual)])
+        dataset = replace(dataset, raw_cq=raw)
 
     def there(name: str | None) -> bool:
         return headers.find(list(dataset.columns), headers.spellings(name or "")) is not None

@@ -1,7 +1,7 @@
 """What every format's reader returns."""
 
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -36,6 +36,8 @@ class Dataset:
     columns: dict[str, list[str]] = field(default_factory=dict)  # everything but the markers
     notes: list[str] = field(default_factory=list)
     open_gaps: bool = False  # whether NaN may mean not detected, as in a table
+    gaps: Literal["missing", "undetected"] | None = None  # what a table of Cq shows NaN to mean
+    raw_cq: bool = False  # known to be Cq rather than ΔCq
     numbered: bool = False  # whether the sample ids are made up from row numbers
     ids: dict[str, str] = field(default_factory=dict)  # a taxon's NCBI id, an assay's protein
     detected: dict[str, float] = field(default_factory=dict)  # an assay's values above its LOD

@@ -1,7 +1,7 @@
 """Settling the kind of value and what its gaps mean."""
 
 from dataclasses import replace
-from typing import get_args
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -114,10 +114,11 @@ def like_cq(seen: Floats) -> bool:
     return bool(seen.size and seen.min() >= 3 and seen.max() <= 50 and 15 <= np.median(seen) <= 40)
 
 
-def placeholder_cq(values: Floats) -> Bools:
+def placeholder_cq(values: Floats, raw: bool = False) -> Bools:
     """The numbers that software writes for no Cq. Among ΔCq, zero and -1 are real."""
     placeholders = np.isin(values, (0, -1, 99, 999))
-    return placeholders & like_cq(values[np.isfinite(values) & ~placeholders])
+    rest = values[np.isfinite(values) & ~placeholders]
+    return placeholders & ((values > 0) | raw | bool(rest.size and np.median(rest) >= 15))
 
 
 def _settle_gaps(dataset: Dataset, options: ReadOptions) -> Dataset:
@@ -125,12 +126,15 @@ def _settle_gaps(dataset: Dataset, options: ReadOptions) -> Dataset:
         return dataset
     values = dataset.values.copy()
     dataset = replace(dataset, values=values)
-    if dataset.kind == "cq" and (placeholders := placeholder_cq(values)).any():
+    if dataset.kind == "cq" and (placeholders := placeholder_cq(values, dataset.raw_cq)).any():
         values[placeholders] = NOT_DETECTED
         dataset = dataset.noting(
             f"{placeholders.sum():,} Cq of 0, -1, 99 or 999 mean not detected."
         )
     gaps = np.isnan(values)
+    if dataset.open_gaps and dataset.kind == "cq" and (gaps | np.isneginf(values)).any():
+        # A model keeps this, since one new sample cannot show how its table writes "not detected".
+        dataset = replace(dataset, gaps=_meaning_of_gaps(dataset))
     if dataset.open_gaps and gaps.any():
         meaning = options.gaps or _meaning_of_gaps(dataset)
         if meaning == "undetected":
@@ -144,7 +148,7 @@ def _settle_gaps(dataset: Dataset, options: ReadOptions) -> Dataset:
     return dataset
 
 
-def _meaning_of_gaps(dataset: Dataset) -> str:
+def _meaning_of_gaps(dataset: Dataset) -> Literal["missing", "undetected"]:
     """A gap means not detected where that is common and the table has no other word for it."""
     values = dataset.values
     if dataset.kind == "cq" and not np.isneginf(values).any():

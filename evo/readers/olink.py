@@ -173,7 +173,8 @@ def one_assay_per_protein(dataset: Dataset, request: Request) -> Dataset:
         if chosen[protein] not in assays and protein in request.markers:
             raise InputError(
                 f'{dataset.name}: the model measures "{protein}" with assay {chosen[protein]}, but '
-                f"the file has {listing(assays)}, whose NPX is on another scale. Add that panel."
+                f"the file has {listing(assays)}, whose NPX is on another scale. Add that panel, "
+                "or carry the model over with `evopanel calibrate`."
             )
     kept = [f"{protein} {chosen[protein]}" for protein in choices if len(choices[protein]) > 1]
     dataset = dataset.keep_markers(np.isin(dataset.markers, list(chosen.values())))
@@ -183,4 +184,5 @@ def one_assay_per_protein(dataset: Dataset, request: Request) -> Dataset:
             f"limit of detection, or the model's own, was kept: {listing(kept)}."
         )
     markers = [dataset.ids[assay] for assay in dataset.markers]
-    return replace(dataset, markers=markers, assays=tuple(kept), ids={})
+    used = tuple(f"{protein} {chosen[protein]}" for protein in markers)
+    return replace(dataset, markers=markers, assays=used, ids={})

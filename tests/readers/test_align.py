@@ -225,3 +225,29 @@ def test_each_sample_of_a_real_cohort_reads_alone_as_it_does_in_the_table(shared
         model = fit(cohort)
         alone = [scores(frame.iloc[[row]], model)[0] for row in range(0, 60, 6)]
         assert_allclose(alone, model.predict(cohort).scores[0:60:6])
+
+
+def test_a_model_keeps_its_assay_when_new_samples_have_another_panel_too(save):
+    rows = [["SampleID", "OlinkID", "Assay", "NPX", "label"]]
+    for sample in range(20):
+        rows += [[f"s{sample}", "OID2", "IL6", 3 * (sample % 2) + sample / 20, sample % 2]]
+        rows += [[f"s{sample}", "OID3", "idle", 1, sample % 2]]
+    model = fit(read_cohort(save(rows)))
+    assert model.measurement.assays == ("IL6 OID2",)
+    new = [rows[0], ["x", "OID1", "IL6", 8.5, ""], ["x", "OID2", "IL6", 2.5, ""]]
+    assert read_for_model(save(new, "new.csv"), model).values.tolist() == [[2.5]]
+    with pytest.raises(InputError, match="OID2"):
+        read_for_model(save(new[:2], "new.csv"), model)
+
+
+@pytest.mark.parametrize(
+    ("written", "cell", "expected"),
+    [("0", "0", -np.inf), ("999", "999", -np.inf), ("", "", -np.inf), ("ND", "", np.nan)],
+)
+@pytest.mark.parametrize("company", [[], [["y", 30, "Undetermined"], ["z", 31, 29]]])
+def test_a_gap_in_cq_means_the_same_alone_as_in_a_batch(save, written, cell, expected, company):
+    rows = [[f"s{n}", 32 - 6 * (n % 2) + n / 10, 30 + n / 7, n % 2] for n in range(20)]
+    rows[0][1] = written
+    model = fit(read_cohort(save([["sample", "A", "B", "label"], *rows]), kind="cq"))
+    new = save([["sample", "A", "B"], ["x", cell, cell or 30], *company], "new.csv")
+    assert_allclose(read_for_model(new, model).values[0, 0], expected)
