@@ -1,6 +1,7 @@
 """From files to a cohort."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -21,7 +22,7 @@ from evo.readers.dataset import Dataset, Request
 from evo.readers.files import Source, find_files
 from evo.readers.formats import read_files, read_frame
 from evo.readers.grids import FrameGrid
-from evo.readers.kinds import settle_kind, with_stated_kind
+from evo.readers.kinds import SHARE_KINDS, constant_sum, settle_kind, with_stated_kind
 from evo.readers.labels import known_labels, read_labels, unify
 from evo.readers.merge import PROFILERS
 from evo.readers.names import find_markers
@@ -32,6 +33,10 @@ if TYPE_CHECKING:
 
 Data: TypeAlias = "str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | pd.DataFrame"
 _DEMOGRAPHICS = ("age", "sex", "gender", "bmi")
+_DEPTH = re.compile(
+    r"total|sum|(total|n|num|raw)?reads|total(read)?counts?|readcount|(seq|sequencing|read)?depth"
+    r"|lib(rary)?size|numotus"
+)
 
 
 def read_cohort(data: Data, *, labelled: bool = True, **options: Any) -> Cohort:
@@ -138,7 +143,7 @@ def build_cohort(
             reference=find_markers(options.reference, dataset.markers),
             total=dataset.total,
             assays=dataset.assays,
-            gaps=options.gaps,
+            gaps=options.gaps or dataset.gaps,
             rank=options.rank,
             categories=dataset.categories,
             ignore=options.ignore if dataset.kind == "counts" else (),
@@ -148,7 +153,7 @@ def build_cohort(
         subjects=subjects,
         studies=tuple(_filled(dataset, study[0], training)) if study else (),
         metadata={
-            name: _typed(cells)
+            name: _typed(cells, options)
             for name, cells in dataset.columns.items()
             if name not in taken or name in covariates
         },
@@ -169,6 +174,10 @@ def _without_non_markers(dataset: Dataset, options: ReadOptions) -> Dataset:
             dataset = dataset.noting(f"Not markers, as they match --ignore: {listing(ignored)}.")
     kind = options.kind or dataset.kind
     personal = [name for name in dataset.markers if name.casefold() in _DEMOGRAPHICS]
+    if kind in (None, *SHARE_KINDS):
+        personal += [name for name in dataset.markers if _DEPTH.fullmatch(fold(name))]
+    if personal and kind is None and constant_sum(dataset.set_aside(personal).values):
+        kind = "relative_abundance"
     if personal and kind in ("relative_abundance", "counts", "cq", "npx"):
         note = f"Not markers, as they are not {kind} values: {listing(personal)}."
         dataset = dataset.set_aside(personal).noting(note)
@@ -239,10 +248,10 @@ def _subjects(dataset: Dataset, columns: list[str], required: bool) -> tuple[str
     return tuple(" / ".join(part) if all(part) else sample for part, sample in pairs)
 
 
-def _typed(cells: list[str]) -> NDArray[Any]:
+def _typed(cells: list[str], options: ReadOptions) -> NDArray[Any]:
     """A column as numbers if it can be, else as text."""
     marks = ",." if any("," in cell for cell in cells) else "."
-    for mark in marks:
+    for mark in marks[::-1] if options.decimal == "point" else marks:
         values = [number(cell, mark) for cell in cells]
         if None not in values and np.isfinite(array := np.array(values, dtype=float)).any():
             return np.where(np.isfinite(array), array, np.nan)

@@ -1,11 +1,12 @@
 """What each marker costs to measure."""
 
+import re
 from math import isfinite
 from pathlib import Path
 
 from evo.core.errors import InputError
 from evo.readers import headers
-from evo.readers.cells import clean, decimal_mark, number
+from evo.readers.cells import clean, decimal_mark, fold, number
 from evo.readers.files import Source, find_files
 from evo.readers.opening import open_grids
 
@@ -16,9 +17,13 @@ def read_costs(path: str | Path) -> dict[str, float]:
     used = [at for at, name in enumerate(grid.header) if name]
     if len(used) < 2:
         raise InputError(f"{grid.name}: two columns are needed, marker and cost.")
+    priced = [at for at in used if re.search("cost|price", fold(grid.header[at]))]
+    if len(used) > 2 and len(priced) != 1 and headers.find(grid.header, ["cost"]) is None:
+        raise InputError(f'{grid.name}: which column holds the costs? Name that one "cost".')
     marker, cost = headers.find(grid.header, headers.MARKER), headers.find(grid.header, ["cost"])
-    marker, cost = used[0] if marker is None else marker, used[1] if cost is None else cost
-    rows = list(grid.body())
+    cost = (priced or used)[-1] if cost is None else cost
+    marker = next(at for at in used if at != cost) if marker is None else marker
+    rows = [(line, row) for line, row in grid.body() if fold(row[marker]) not in headers.SUMMARY]
     decimal = decimal_mark(grid.name, (["", _amount(row[cost])] for _, row in rows), grid.delimiter)
     if number(_amount(grid.header[cost]), decimal) is not None:
         rows.insert(0, (grid.header_row + 1, grid.header))

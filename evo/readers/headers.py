@@ -21,6 +21,7 @@ MARKER = (
     *("taxonomy", "lineage", "classification"),
 )
 CQ = ("cq", "ct", "cт", "crt", "cqvalue", "ctvalue")  # one has a Cyrillic т, as exported
+SUMMARY = ("total", "totals", "sum", "mean", "average", "median", "sd", "stdev", "grandtotal")
 ROLES = ("label", "subject", "study")
 _PERSON = re.compile(
     r"(meta)?(host)?(patient|subject|subj|participant|person|donor|individual|volunteer|animal"

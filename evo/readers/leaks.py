@@ -19,7 +19,8 @@ def check_unique(dataset: Dataset) -> None:
     if twice := [name for name, count in Counter(dataset.samples).items() if count > 1]:
         raise InputError(
             f"{dataset.name}: duplicate sample {listing(twice)}. Remove the copy; if they are "
-            "repeats from one person, give each its own id and add a subject column."
+            "repeats from one person, give each its own id and add a subject column. If each row "
+            "is one measurement, give --long MARKER,VALUE."
         )
 
 

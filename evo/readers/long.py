@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _VALUES: dict[str, Kind | None] = {
-    **dict.fromkeys(headers.CQ, "cq"),
+    **dict.fromkeys([*headers.CQ, "cqmean", "ctmean", "meancq", "meanct"], "cq"),
     "npx": "npx",
     "copies": "copies",
     "reads": "counts",
@@ -249,6 +249,15 @@ def _layout(grid: Grid, request: Request) -> tuple[int, int, int] | None:
     return (sample, marker, value) if repeats or (named and numeric <= 3) or not below else None
 
 
+def _unless_told_apart(samples: Coded, markers: Coded) -> Coded:
+    """The markers without regard to case, unless one sample has both spellings."""
+    merged = markers.caseless()
+    if len(merged.levels) == len(markers.levels):
+        return markers
+    pairs = [len(np.unique(samples.codes * len(m.levels) + m.codes)) for m in (merged, markers)]
+    return merged if pairs[0] == pairs[1] else markers
+
+
 def read_long(grid: Grid, request: Request) -> Dataset | None:
     """Read a table with columns for the sample, the marker and the value."""
     layout = _layout(grid, request)
@@ -265,6 +274,7 @@ def read_long(grid: Grid, request: Request) -> Dataset | None:
         matrix, more = combine_wells(grid.name, samples, markers, values)
         notes += more
     else:
+        markers = _unless_told_apart(samples, markers)
         matrix = pivot(grid.name, samples, markers, values, np.nan)
     return Dataset(
         name=grid.name,

@@ -57,6 +57,7 @@ def _union(name: str, parts: Sequence[Dataset]) -> Dataset:
                 f"{part.name}: it lacks sample ids or markers, so it cannot be joined to the other "
                 "files. If it is a sample sheet, give it with --metadata."
             )
+    parts = parts if profiles else _spelt_alike(parts)
     rows = _positions([part.samples for part in parts])
     columns = _positions([part.markers for part in parts])
     limits.check(name, len(rows) * len(columns), limits.CELLS, "cells")
@@ -70,7 +71,8 @@ def _union(name: str, parts: Sequence[Dataset]) -> Dataset:
             notes += [_repeated(sample, part, other, complete) for other in seen[sample]]
             seen[sample].append(part)
         values[at] = part.values
-    if (gaps := int((values == FAILED).sum())) and len(columns) > len(first.markers):
+    gaps = int((values == FAILED).sum() - sum((part.values == FAILED).sum() for part in parts))
+    if gaps > 0:
         notes.append(f"Warning: the files do not all have the same markers; {gaps:,} values lack.")
     detected: dict[str, float] = defaultdict(float)
     for marker, count in (each for part in parts for each in part.detected.items()):
@@ -86,6 +88,17 @@ def _union(name: str, parts: Sequence[Dataset]) -> Dataset:
         ids={marker: each for part in parts for marker, each in part.ids.items()},
         detected=detected,
     )
+
+
+def _spelt_alike(parts: Sequence[Dataset]) -> Sequence[Dataset]:
+    """Markers in the letter case of their first file, unless a file tells two apart by case."""
+    if any(len({*map(str.casefold, part.markers)}) < len(part.markers) for part in parts):
+        return parts
+    first: dict[str, str] = {}
+    return [
+        replace(part, markers=[first.setdefault(name.casefold(), name) for name in part.markers])
+        for part in parts
+    ]
 
 
 def _positions(lists: Sequence[list[str]]) -> dict[str, int]:

@@ -47,7 +47,13 @@ def test_text_never_starts_as_a_formula_and_comes_back_whole(cell):
 
 
 @pytest.mark.parametrize(
-    "text", ["marker,cost\nA,1.5\nB,20\n", "A\t1.5\nB\t20\n", "Cost;Target\n1,5 €;A\n20 €;B\n"]
+    "text",
+    [
+        "marker,cost\nA,1.5\nB,20\n",
+        "A\t1.5\nB\t20\n",
+        "Cost;Target\n1,5 €;A\n20 €;B\n",
+        "Name,Catalogue,Price (EUR)\nA,4331182,1.5\nB,4331183,20\nTotal,,21.5\n",
+    ],
 )
 def test_costs_read_as_people_save_them(save, text):
     assert read_costs(save(text)) == {"A": 1.5, "B": 20}
@@ -57,3 +63,8 @@ def test_costs_read_as_people_save_them(save, text):
 def test_a_bad_cost_names_its_row(save, row):
     with pytest.raises(InputError, match="row 3"):
         read_costs(save(f"marker,cost\nA,1\n{row}\n"))
+
+
+def test_costs_are_not_guessed_among_several_columns(save):
+    with pytest.raises(InputError, match="which column"):
+        read_costs(save("marker,catalogue,EUR\nA,4331182,12\n"))
