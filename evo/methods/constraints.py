@@ -33,7 +33,10 @@ def check_constraints(cohort: Cohort, options: FitOptions) -> None:
             "Name them with --positive and --negative."
         )
     columns, levels = find_candidates(cohort, options).columns, cohort.levels
-    huge = ((levels > LARGEST) | ((levels < -LARGEST) & (levels > -np.inf))).any(axis=0)[columns]
+    if not options.require and _prevalence(cohort, options)[columns].max() < _least_share(options):
+        raise InputError("no marker is left. Lower --min-abundance or --min-prevalence.")
+    beyond = (levels > LARGEST) | ((levels < -LARGEST) & (levels > -np.inf))
+    huge = np.asarray(beyond.any(axis=0))[columns]
     if huge.any():
         raise InputError(
             f"{listing(cohort.markers[column] for column in columns[huge])} holds values beyond "
@@ -51,19 +54,21 @@ def require_two_classes(method: str, cohort: Cohort) -> None:
 
 
 def eligible_markers(cohort: Cohort, options: FitOptions) -> Ints:
-    """The columns that are neither excluded, a reference, nor too scarce in this cohort."""
+    """The columns that are neither excluded, a reference, nor too scarce in this cohort.
+
+    A fold may lose the few markers that passed in the whole cohort; it keeps its least scarce.
+    """
     required = _named(cohort, options.require)
     barred = _named(cohort, (*options.exclude, *cohort.measurement.reference))
     if (both := required & barred).any():
         names = listing(np.array(cohort.markers)[both])
         raise InputError(f"{names} is required, yet excluded or a reference. Drop one option.")
-    columns = np.flatnonzero(required | (~barred & _assayable(cohort, options)))
-    if not len(columns):
-        raise InputError(
-            "no marker is left to choose from. Loosen --exclude, --min-abundance or "
-            "--min-prevalence."
-        )
-    return columns
+    if barred.all():
+        raise InputError("no marker is left to choose from. Loosen --exclude.")
+    shares, least = _prevalence(cohort, options), _least_share(options)
+    if not required.any():
+        least = min(least, shares[~barred].max())
+    return np.flatnonzero(required | (~barred & (shares >= least)))
 
 
 def find_candidates(cohort: Cohort, options: FitOptions) -> Candidates:
@@ -105,10 +110,14 @@ def _costs(cohort: Cohort, options: FitOptions, columns: Ints) -> Floats:
     return costs[columns]
 
 
-def _assayable(cohort: Cohort, options: FitOptions) -> Bools:
-    """Markers that reach the least abundance in enough samples of at least one class."""
+def _least_share(options: FitOptions) -> float:
+    return options.min_prevalence or 0.1
+
+
+def _prevalence(cohort: Cohort, options: FitOptions) -> Floats:
+    """The share of samples that reach the least abundance, in each marker's best class."""
     if not (options.min_abundance or options.min_prevalence):
-        return np.ones(len(cohort.markers), dtype=bool)
+        return np.ones(len(cohort.markers))
     found = cohort.levels > (0.0 if cohort.kind in AMOUNT_KINDS else -np.inf)
     if cohort.kind == "unknown":  # or the filter would pass every marker of a sparse table
         found &= cohort.levels != 0
@@ -120,4 +129,4 @@ def _assayable(cohort: Cohort, options: FitOptions) -> Bools:
             )
         found = cohort.levels >= options.min_abundance
     shares = [found[cohort.labels == label].mean(axis=0) for label in np.unique(cohort.labels)]
-    return np.asarray(np.max(shares, axis=0) >= (options.min_prevalence or 0.1))
+    return np.asarray(np.max(shares, axis=0))

@@ -183,3 +183,12 @@ def test_zeros_count_against_prevalence_when_the_kind_is_unknown():
 @pytest.mark.filterwarnings("error")
 def test_a_constant_required_marker_is_carried_without_warnings():
     assert "m7" in fit("lasso", with_column(PLANTED, 7, 3.0), require="m7").model.markers
+
+
+def test_a_marker_that_only_just_passes_the_filter_is_kept_in_every_fold():
+    values = np.zeros_like(PLANTED.values)
+    values[np.flatnonzero(PLANTED.labels)[:30], 5] = 1.0  # 30 of 75 cases
+    sparse = replace(PLANTED, values=values)
+    assert fit("lasso", sparse, min_prevalence=0.4, inner_folds=10).model.markers == ("m5",)
+    with pytest.raises(InputError, match="--min-prevalence"):
+        fit("lasso", sparse, min_prevalence=0.41)
