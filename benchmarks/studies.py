@@ -92,9 +92,8 @@ def peer_fold(X, y, train, test, seed):
 
 def proteomic(options):
     """The same outer folds on both sides. Ours also sets thresholds and computes SHAP values."""
-    from evo.campaign.designs import simulate_table
-
     from evo.api.inputs import load
+    from evo.campaign.designs import simulate_table
     from evo.core.seeds import stream
     from evo.validation.plan import make_plan
     from evo.validation.tasks import score_fold

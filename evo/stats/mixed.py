@@ -199,14 +199,14 @@ class MixedFit:
         loss = self.problem.loss
         rows = [loss(self.parameters + step)[1] - loss(self.parameters - step)[1] for step in steps]
         information = np.array(rows)[:, :free] / 2e-4
-        return np.linalg.pinv((information + information.T) / 2)
+        return np.asarray(np.linalg.pinv((information + information.T) / 2), dtype=np.float64)
 
 
 def fit_mixed(predictors: Floats, likelihood: Likelihood) -> MixedFit:
     """Maximise the likelihood. The predictors must pass `independent_columns`."""
     mean, spread = predictors.mean(axis=0), predictors.std(axis=0)
     design = np.column_stack([np.ones(len(predictors)), (predictors - mean) / spread])
-    to_units = np.diag(np.append(1.0, 1 / spread)).astype(np.float64)
+    to_units = np.diag(np.append(1.0, 1 / spread))
     to_units[0, 1:] = -mean / spread
     problem = _Problem(likelihood, design[likelihood.order])
     parameters = problem.solve()
