@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from evo.core.types import Floats, Frozen
+from evo.core.types import Bools, Floats, Frozen
 
 Kind = Literal[
     "relative_abundance", "counts", "intensity", "npx", "cq", "copies", "clinical", "unknown"
@@ -36,12 +36,12 @@ class Measurement(Frozen):
     gaps: Literal["missing", "undetected"] | None = None  # what an empty cell meant, if known
     rank: str | None = None  # the taxonomic rank, if stated
     categories: tuple[tuple[str, ...], ...] = ()  # each: a column, its baseline, then the others
+    ignore: tuple[str, ...] = ()  # what was left out before counts became shares
 
     @property
     def indicators(self) -> dict[str, str]:
         """The categorical column that each 0/1 marker comes from."""
         return {indicator(name, each): name for name, _, *rest in self.categories for each in rest}
-    ignore: tuple[str, ...] = ()  # what was left out before counts became shares
 
     def levels(self, values: Floats, markers: Sequence[str]) -> Floats:
         """Levels for a table of samples × `markers`."""
@@ -56,6 +56,10 @@ class Measurement(Frozen):
             depth = np.nansum(levels, axis=1, keepdims=True)
             levels = levels / np.where(depth > 0, depth, np.nan)
         return levels
+
+    def detected(self, levels: Floats) -> Bools:
+        """Which levels are neither missing nor too low to detect."""
+        return levels > (0.0 if self.kind in AMOUNT_KINDS else NOT_DETECTED)
 
     def _against_reference(self, levels: Floats, markers: Sequence[str]) -> Floats:
         """A sample whose reference failed says nothing, so all its levels are missing."""

@@ -118,7 +118,7 @@ def _prevalence(cohort: Cohort, options: FitOptions) -> Floats:
     """The share of samples that reach the least abundance, in each marker's best class."""
     if not (options.min_abundance or options.min_prevalence):
         return np.ones(len(cohort.markers))
-    found = cohort.levels > (0.0 if cohort.kind in AMOUNT_KINDS else -np.inf)
+    found = cohort.measurement.detected(cohort.levels)
     if cohort.kind == "unknown":  # or the filter would pass every marker of a sparse table
         found &= cohort.levels != 0
     if options.min_abundance:

@@ -8,7 +8,6 @@ from numpy.random import Generator
 
 from evo.core.cohort import Cohort
 from evo.core.fit_options import FitOptions
-from evo.core.measurement import AMOUNT_KINDS
 from evo.core.types import Ints, Json
 from evo.models.decision import Decision
 from evo.models.model import Model
@@ -61,7 +60,7 @@ class Method(Protocol):
 def freeze(name: str, cohort: Cohort, columns: Ints, scorer: Scorer, decision: Decision) -> Model:
     """The model whose `scorer` reads these columns of the training cohort."""
     levels = cohort.levels[:, columns]
-    detected = levels > (0.0 if cohort.kind in AMOUNT_KINDS else -np.inf)
+    detected = cohort.measurement.detected(levels)
     ordered = np.sort(np.where(detected, levels, np.inf), axis=0)
     count, each = detected.sum(axis=0), np.arange(len(columns))
     medians = (ordered[(count - 1) // 2, each] + ordered[count // 2, each]) / 2

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from evo.core.cohort import Cohort
-from evo.core.measurement import AMOUNT_KINDS
 from evo.core.types import Floats, Ints
 
 QUANTILES = {"p05": 0.05, "p25": 0.25, "median": 0.5, "p75": 0.75, "p95": 0.95}
@@ -23,12 +22,12 @@ class Range(NamedTuple):
 
 def class_ranges(cohort: Cohort, markers: Sequence[str]) -> list[Range]:
     """Each marker's range. Samples in which it is missing do not count."""
-    nothing = 0.0 if cohort.kind in AMOUNT_KINDS else -np.inf
     classes = len(cohort.classes)
     ranges = []
     for levels in cohort.levels[:, cohort.columns(markers)].T:
         samples = np.bincount(cohort.labels[~np.isnan(levels)], minlength=classes)
-        found = [np.sort(levels[(cohort.labels == k) & (levels > nothing)]) for k in range(classes)]
+        seen = cohort.measurement.detected(levels)
+        found = [np.sort(levels[(cohort.labels == k) & seen]) for k in range(classes)]
         detected = np.array([len(each) for each in found]) / np.maximum(samples, 1)
         ranges.append(Range(samples, detected, np.array([_quantiles(each) for each in found])))
     return ranges

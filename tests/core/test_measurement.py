@@ -20,3 +20,9 @@ def test_cq_is_turned_so_that_undetected_is_lowest_and_a_failed_reference_voids_
 def test_amounts_are_divided_by_the_references_geometric_mean():
     measurement = Measurement(kind="copies", reference=("b", "ref"))
     assert_allclose(measurement.levels(np.array([[8.0, 1, 16]]), NAMES)[0, 0], 2)
+
+
+def test_zero_is_not_detected_among_amounts_but_is_a_level_among_logs():
+    levels = np.array([np.nan, -np.inf, 0, 2])
+    assert Measurement(kind="copies").detected(levels).tolist() == [False, False, False, True]
+    assert Measurement(kind="npx").detected(levels).tolist() == [False, False, True, True]
