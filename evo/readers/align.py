@@ -18,7 +18,15 @@ from evo.readers.kinds import SHARE_KINDS, constant_sum, like_cq, row_sums
 from evo.readers.labels import codes_of_classes
 from evo.readers.names import has_rank, lineage, match_markers, short_names
 from evo.readers.ranks import depth
-from evo.readers.scales import check_kind, check_levels, is_broad, is_profile, on_scale
+from evo.readers.scales import (
+    check_kind,
+    check_levels,
+    check_not_cq,
+    is_broad,
+    is_profile,
+    may_be_cq,
+    on_scale,
+)
 
 
 def read_for_model(data: Data, model: Model, *, labelled: bool = False, **options: Any) -> Cohort:
@@ -85,6 +93,8 @@ def _read(
         "subject": options.subject if all(map(there, options.subject)) else (),
         "study": options.study if there(options.study) else None,
     }
+    if not (options.kind or dataset.kind) and may_be_cq(dataset.values, trained.kind):
+        settled["kind"] = "unknown"  # for `align` to judge
     return build_cohort(dataset, sources, options.model_copy(update=settled), False, classes)
 
 
@@ -99,6 +109,7 @@ def align(cohort: Cohort, model: Model) -> Cohort:
     as_written = cohort.markers
     cohort = _renamed(cohort, model)
     check_kind(cohort, model)
+    doubtful = cohort.kind == "unknown" and may_be_cq(cohort.values, model.measurement.kind)
     absent = _absent(cohort, model, as_written)
     cohort, certain = on_scale(cohort, model)
     if absent:
@@ -107,7 +118,8 @@ def align(cohort: Cohort, model: Model) -> Cohort:
     if cohort.labels.size and cohort.classes != model.classes:
         codes = codes_of_classes(cohort.classes, model.classes)
         cohort = replace(cohort, labels=codes[cohort.labels], classes=model.classes)
-    return replace(cohort, notes=(*cohort.notes, *check_levels(cohort, model, certain)))
+    notes = check_not_cq(cohort, model) if doubtful else []
+    return replace(cohort, notes=(*cohort.notes, *notes, *check_levels(cohort, model, certain)))
 
 
 def _needed(model: Model) -> list[str]:

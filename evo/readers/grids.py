@@ -161,8 +161,8 @@ class TextGrid(Grid):
 
     def rows(self) -> Iterator[Row]:
         """Every row from the first, blank ones too."""
-        with self._source.open() as file:
-            lines = self._lines(io.TextIOWrapper(file, self._encoding))
+        with self._source.open() as file, io.TextIOWrapper(file, self._encoding) as text:
+            lines = self._lines(text)
             reader = self._packed(lines) if self.edges else _reader(lines, self.delimiter)
             try:
                 for row in reader:

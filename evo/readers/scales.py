@@ -6,8 +6,10 @@ import numpy as np
 
 from evo.core.cohort import Cohort
 from evo.core.errors import InputError, listing
-from evo.core.measurement import LOG_KINDS
+from evo.core.fit_options import MOST_MARKERS
+from evo.core.measurement import LOG_KINDS, Kind
 from evo.core.types import Floats
+from evo.models.additive import Additive
 from evo.models.model import Model
 from evo.readers.kinds import SHARE_KINDS, constant_sum, like_cq, row_sums
 from evo.readers.merge import PROFILERS
@@ -28,24 +30,40 @@ def is_broad(cohort: Cohort, model: Model) -> bool:
     count, trained = len(cohort.markers), model.table_markers
     pruned = bool((cohort.values > 0).any(axis=0).all())  # what nobody had was dropped
     enough = 0.5 * trained if not pruned else min(0.5 * trained, max(20, 0.05 * trained))
-    beyond_panel = count > len(model.markers) + len(model.measurement.reference)
+    panel = len(model.markers) + len(model.measurement.reference)
+    beyond_panel = count > min(panel, MOST_MARKERS)  # a model of every marker has no panel
     return is_profile(cohort) or count >= trained or (count >= enough and beyond_panel)
 
 
 def check_kind(cohort: Cohort, model: Model) -> None:
     """Refuse another kind of measurement; only counts and shares convert into each other."""
     trained, kind = model.measurement.kind, cohort.kind
-    if trained in SHARE_KINDS and kind in (*SHARE_KINDS, "unknown"):
-        typical = max(filter(None, model.typical_levels), default=0)
-        cq = not is_broad(cohort, model) and like_cq(cohort.values[np.isfinite(cohort.values)])
-        if not (cq and typical < 10 and not model.measurement.reference):
-            return
-        kind = "cq"
+    if trained in SHARE_KINDS and kind in SHARE_KINDS:
+        return
     if "unknown" not in (kind, trained) and kind != trained:
         raise InputError(
             f"the values are {kind}, but the model was trained on {trained}. Measure the samples "
             "as in training, or carry the model over with `evopanel calibrate`."
         )
+
+
+def may_be_cq(values: Floats, trained: Kind) -> bool:
+    """Whether a table that does not name its kind may hold Cq where a model expects amounts."""
+    nucleic = trained in (*SHARE_KINDS, "copies")
+    return nucleic and like_cq(values[np.isfinite(values)]) and not constant_sum(values)
+
+
+def check_not_cq(cohort: Cohort, model: Model) -> list[str]:
+    """Refuse values that lie where Cq do, unless they are also like the amounts of training."""
+    kind, levels = model.measurement.kind, cohort.levels[:, cohort.columns(model.markers)]
+    shifts, seen = _shifts(levels, model), cohort.values[np.isfinite(cohort.values)]
+    far = not shifts.size or np.median(np.abs(shifts)) > 1.5
+    spreads = [np.log2(own[own > 0]).std() for own in levels.T if (own > 0).sum() >= _ENOUGH]
+    narrow = spreads and max(spreads) < 0.3  # five cycles, at a Cq of 25
+    found = f"the values look like Cq, but the model was trained on {kind}"
+    if far or narrow or (kind == "counts" and (seen % 1).any()):
+        raise InputError(f"{found}. {_BENCH} If they are not Cq, give --kind {kind}.")
+    return [f"Warning: {found}. {_BENCH}"]
 
 
 def on_scale(cohort: Cohort, model: Model) -> tuple[Cohort, bool]:
@@ -120,6 +138,7 @@ def check_levels(cohort: Cohort, model: Model, certain: bool) -> list[str]:
     levels = cohort.levels[:, cohort.columns(model.markers)]
     blank = np.array(cohort.samples)[np.isnan(levels).all(axis=1)]
     notes = [f"Warning: no marker of the model has a value in {listing(blank)}."] * bool(blank.size)
+    _check_signs(levels, model)
     shifts = np.empty(0) if certain else _shifts(levels, model)
     if not shifts.size:
         return notes
@@ -138,6 +157,18 @@ def check_levels(cohort: Cohort, model: Model, certain: bool) -> list[str]:
     if plain or (len(cohort) >= _ENOUGH and (kind not in ("cq", "copies") or abs(shift) > _ABSURD)):
         raise InputError(f"{found}. Give the values as they were given in training.")
     return [*notes, f"Warning: {found}."]
+
+
+def _check_signs(levels: Floats, model: Model) -> None:
+    """On a log axis a negative value is not detected, and logarithms would mostly be just that."""
+    if isinstance(model.scorer, Additive) and model.measurement.kind == "unknown":
+        logged = levels[:, model.scorer.transform.log]
+        seen = logged[np.isfinite(logged)]
+        if (seen < 0).sum() > max(1, seen.size / 10):
+            raise InputError(
+                "many values are negative, and none was in training. They may be logarithms or "
+                "z-scores. Give the values as they were given in training."
+            )
 
 
 def _shifts(levels: Floats, model: Model) -> Floats:

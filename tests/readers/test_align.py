@@ -251,3 +251,47 @@ def test_a_gap_in_cq_means_the_same_alone_as_in_a_batch(save, written, cell, exp
     model = fit(read_cohort(save([["sample", "A", "B", "label"], *rows]), kind="cq"))
     new = save([["sample", "A", "B"], ["x", cell, cell or 30], *company], "new.csv")
     assert_allclose(read_for_model(new, model).values[0, 0], expected)
+
+
+@pytest.mark.parametrize(
+    ("kind", "total", "reference", "samples"),
+    [
+        ("relative_abundance", 100, (), 12),
+        ("relative_abundance", 1e6, (), 1),
+        ("counts", 1e5, (), 1),
+        ("counts", 1e5, "F", 1),
+        ("copies", 1e5, (), 1),
+    ],
+)
+def test_plain_numbers_that_are_cq_are_not_scored_as_amounts(kind, total, reference, samples):
+    rng = np.random.default_rng(0)
+    values = rng.lognormal(0, 0.5, (40, 6))
+    values[1::2, :2] *= 3
+    frame = pd.DataFrame(total * values / values.sum(axis=1, keepdims=True), columns=[*"ABCDEF"])
+    model = fit(read_cohort(frame.assign(label=[0, 1] * 20), kind=kind, reference=reference))
+    cq = (25.5 - np.log2(frame / total)).head(samples)
+    with pytest.raises(InputError, match="evopanel calibrate"):
+        read_for_model(cq[[*model.markers]] if total == 100 else cq, model)
+
+
+def test_few_copies_are_scored_once_their_kind_is_stated():
+    _, model, _ = table("copies", [*"ABC"])
+    few = pd.DataFrame({"A": [20.0], "B": [31.0], "C": [18.0]})
+    assert read_for_model(few, model, kind="copies").values.tolist() == [[20, 31, 18]]
+
+
+def test_logarithms_are_refused_by_a_model_that_takes_its_own(proteins):
+    frame = proteins[0] / 400
+    model = fit(read_cohort(frame.assign(label=[0, 1] * 20)))
+    with pytest.raises(InputError, match="negative"):
+        read_for_model(np.log2(frame), model)
+
+
+def test_a_model_of_every_marker_scores_whole_samples_with_fewer_taxa():
+    frame, _, _ = table("relative_abundance", [f"msp_{n}" for n in range(120)])
+    cohort = read_cohort(frame.assign(label=[0, 1] * 20))
+    options, rng = FitOptions(trials=1, inner_folds=2), np.random.default_rng(0)
+    model = find_method("logistic").fit(cohort, options, rng).model
+    fewer = frame.iloc[:, :90].div(frame.iloc[:, :90].sum(axis=1), axis=0)
+    assert len(model.markers) > 90
+    assert not read_for_model(fewer, model).values[:, 90:].any()
