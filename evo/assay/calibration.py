@@ -23,6 +23,7 @@ from evo.readers.dataset import Request
 from evo.readers.kinds import SHARE_KINDS, like_cq, placeholder_cq
 from evo.readers.labels import codes_of_classes
 from evo.readers.names import find_markers, match_markers, short_names
+from evo.readers.sample_sheet import match_ids
 from evo.stats.ranking import auc
 from evo.validation.folds import FEWEST_SUBJECTS
 from evo.validation.plan import make_plan
@@ -99,7 +100,7 @@ def calibrate_cohort(
     if result.model is None:
         raise InputError(f"the calibration failed: {result.failures[0].cause}. Check the values.")
     table = _describe(result.model, model, cohort)
-    seen = sorted(source.people & {*cohort.samples, *cohort.subjects})
+    seen = sorted(match_ids([*cohort.samples, *cohort.subjects], list(source.people)))
     notes = [*cohort.notes, *_cautions(source, result.model, cohort, table, seen)]
     metrics = result.metrics.drop(columns="method")
     return Calibration(result.model, table, metrics, bool(seen), tuple(notes))

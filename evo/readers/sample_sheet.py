@@ -55,7 +55,7 @@ def _loose(name: str) -> str:
     return re.sub(r"^x?0*(?=\d)", "", name)
 
 
-def _match(samples: Sequence[str], ids: Sequence[str]) -> dict[str, str]:
+def match_ids(samples: Sequence[str], ids: Sequence[str]) -> dict[str, str]:
     """The sheet's id for each sample. A loose match counts only if it is the only one."""
     known = set(ids) - {""}
     found = {sample: sample for sample in samples if sample in known}
@@ -75,7 +75,7 @@ def _id_column(dataset: Dataset, sheet: SampleSheet, options: ReadOptions) -> st
     if options.sample and headers.find(names, [fold(options.sample)]) is not None:
         return headers.named(sheet.name, names, options.sample, "--sample")
     usual = names[headers.find(names, headers.SAMPLE) or 0]
-    matched = {name: len(_match(dataset.samples, sheet.columns[name])) for name in names}
+    matched = {name: len(match_ids(dataset.samples, sheet.columns[name])) for name in names}
     # Numbers match by chance, so a column of them must be named as ids are.
     others = [name for name in names if not all(map(str.isdigit, sheet.columns[name]))]
     others += [name for name in names if headers.names_an_id(name)]
@@ -91,7 +91,7 @@ def join_sheet(dataset: Dataset, sheet: SampleSheet, options: ReadOptions, drop:
         )
     key = _id_column(dataset, sheet, options)
     ids = sheet.columns[key]
-    found = _match(dataset.samples, ids)
+    found = match_ids(dataset.samples, ids)
     if not found:
         raise InputError(
             f"{sheet.name}: none of its samples ({listing(ids, 3)}) is in the data "

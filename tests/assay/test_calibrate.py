@@ -83,7 +83,9 @@ def test_a_member_of_the_front_keeps_its_floor(result_folder, sequenced, as_cq):
 
 
 def test_the_people_who_chose_the_panel_give_apparent_figures(result_folder, sequenced, as_cq):
-    assert evo.calibrate(result_folder, as_cq(sequenced(0)), repeats=1).apparent
+    same = as_cq(sequenced(0))
+    retyped = replace(same, samples=tuple(name.upper().replace("-", "_") for name in same.samples))
+    assert evo.calibrate(result_folder, retyped, repeats=1).apparent
     assert not evo.calibrate(result_folder, as_cq(sequenced(2)), repeats=1).apparent
 
 
