@@ -13,7 +13,10 @@ from evo.fitness.panel import PanelFitness
 from evo.methods.offers import Rule
 from evo.operators.panel import Panel
 
-AS_GOOD = 0.002  # the share of separation that a smaller or cheaper panel may give up
+KEEP = (
+    0.15  # of an equal share of the best panel's merit, which a marker must add to earn its place
+)
+AS_GOOD = 0.004  # the share of merit that a cheaper panel may give up
 SUBSTITUTES = 3  # listed for each marker
 RECOVERS = 0.6  # of what a marker adds to its panel, for another to count as a substitute
 
@@ -28,20 +31,24 @@ def pick(front: Mapping[Panel, Evaluation], rule: Rule) -> Panel:
     """The best panel for a rule, or the cheapest and smallest that is as good."""
     size = max(rule.size, min(map(len, front)))
     worth = {panel: _worth(each, rule) for panel, each in front.items() if len(panel) <= size}
-    best = max(worth.values())
-    good = [panel for panel in worth if worth[panel] >= best - AS_GOOD * abs(best)]
+    best = abs(max(worth.values()))
+    # Merit always grows with another marker, if only by luck.
+    net = {panel: worth[panel] - KEEP * best * len(panel) / size for panel in worth}
+    enough = max(net.values()) - AS_GOOD * best
+    good = [panel for panel in net if net[panel] >= enough]
     return min(good, key=lambda each: (front[each].objectives[3], len(each), -worth[each], each))
 
 
 def _worth(evaluation: Evaluation, rule: Rule) -> float:
-    """Overall separation; under one floor, the separation that would do as well at that floor."""
+    """Merit; under one floor, the squared separation that would do as well at that floor."""
     floor = rule.min_specificity or rule.min_sensitivity
     if not floor or (rule.min_specificity and rule.min_sensitivity):
-        return sqrt(evaluation.merit)
+        return evaluation.merit
     gap, tilt = evaluation.extra
     tilt = tilt if rule.min_specificity else -tilt
     z = NormalDist().inv_cdf(floor)
-    return float((gap - z * sqrt(1 - tilt)) / sqrt(1 + tilt) + z)
+    equal = float((gap - z * sqrt(1 - tilt)) / sqrt(1 + tilt) + z)
+    return equal * abs(equal)
 
 
 def describe_search(

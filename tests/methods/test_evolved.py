@@ -70,6 +70,11 @@ def test_a_copy_of_a_marker_is_a_substitute_and_takes_no_place_in_the_panel():
     assert result.details["substitutes"]["m1"] == []
 
 
+def test_one_true_marker_is_not_padded_with_noise():
+    cohort = simulate_cohort(np.random.default_rng(0), 300, 10, planted=1, effect=2)
+    assert fit("panel", cohort).model.markers == ("m0",)
+
+
 def test_of_two_equal_markers_the_cheaper_is_chosen():
     cohort = with_column(PLANTED, 10, 3 * PLANTED.values[:, 0])
     markers = fit("panel", cohort, costs={"m0": 9, "m10": 1}, max_markers=3).model.markers
