@@ -54,7 +54,7 @@ def timed(arguments):
     return after.elapsed - before.elapsed, sum(after[2:4]) - sum(before[2:4])
 
 
-def speedup(folder, seeds=3):
+def speedup(folder, seeds=2):
     methods = ["panel", "single", "lasso", "forest"]
     campaign = write_campaign(folder, COHORTS, methods=methods, seeds=seeds)
     walls = {}
