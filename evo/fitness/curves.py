@@ -14,9 +14,9 @@ BLOCK = 1024  # markers at a time, which bounds the temporary arrays of a wide t
 
 def learn_axis(levels: Floats, kind: Kind) -> tuple[Bools, Floats]:
     """Which markers go on a log axis, and where "not detected" lies: a step below the least."""
-    log = np.zeros(levels.shape[1], dtype=bool)
+    log: Bools = np.zeros(levels.shape[1], dtype=bool)
     if kind not in LOG_KINDS:
-        log = ~((levels < 0) & (levels > -np.inf)).any(axis=0)
+        log |= ~((levels < 0) & (levels > -np.inf)).any(axis=0)
     if kind not in (*LOG_KINDS, *AMOUNT_KINDS):
         # Units are unknown, so the log is taken where it makes a marker more symmetric.
         logged = onto_axis(levels, log, _floor(levels, log, kind))

@@ -1,9 +1,9 @@
 """A compiled random forest on binned markers: class-weighted Gini splits, bagged by subject."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 from numpy.random import Generator
 from numpy.typing import NDArray
 
@@ -13,6 +13,7 @@ from evo.core.types import Floats, Ints, Singles
 
 BINS = 64  # one bit each in a word, so that a node visits only the bins that it fills
 Bytes = NDArray[np.uint8]
+trailing_zeros: Any = numbers.trailing_zeros  # an intrinsic, whose Python signature is not its own
 
 
 class Binned(NamedTuple):

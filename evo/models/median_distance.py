@@ -10,10 +10,10 @@ from evo.models.scorer import Scorer
 
 
 class MedianDistance(Scorer):
-    """S = Σ 100 · W · (N − P) / (N + P), for distances P and N from the cases' and controls' medians.
+    """S = Σ 100 · W · (N − P) / (N + P), for distances P and N from the classes' medians.
 
-    A marker in `presence` mode is read as 1 if its level is above `undetected`, else 0. Beyond either
-    median a term falls back towards 0, as published. A missing level gives 0.
+    A marker in `presence` mode is read as 1 if its level is above `undetected`, else 0. Beyond
+    either median a term falls back towards 0, as published. A missing level gives 0.
     """
 
     form: Literal["median_distance"] = "median_distance"
