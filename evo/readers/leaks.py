@@ -13,6 +13,10 @@ from evo.readers import headers
 from evo.readers.cells import is_blank
 from evo.readers.dataset import Dataset
 
+_REPEAT = re.compile(
+    r"(?i)(.+?)[ ._-]((tech|rep|replicate|visit|day|week|tp|[tv])[ ._-]?\d{1,3}|pre|post|baseline)"
+)
+
 
 def check_unique(dataset: Dataset) -> None:
     """Refuse a sample id that occurs twice."""
@@ -60,7 +64,23 @@ def unexplained_repeats(dataset: Dataset, options: ReadOptions, taken: set[str])
                 f'names the person, give --subject "{name}", so that nobody is both trained and '
                 f'tested on; if not, give --ignore "{name}"'
             )
-    return ""
+    return _repeats_in_ids(dataset.samples)
+
+
+def _repeats_in_ids(samples: list[str]) -> str:
+    """Ids such as P1_rep1 and P1_rep2. With few stems, those name groups rather than people."""
+    stems = defaultdict(list)
+    for sample in samples:
+        if found := _REPEAT.fullmatch(sample):
+            stems[found[1].casefold()].append(sample)
+    repeated = [own for own in stems.values() if len(own) > 1]
+    if len(stems) < 8 or not repeated:
+        return ""
+    return (
+        f"ids such as {listing(repeated[0][:2])} look like repeats from one person. Add a subject "
+        "column, so that nobody is both trained and tested on; if they are different people, give "
+        "--subject the column of sample ids"
+    )
 
 
 def without_label_copies(dataset: Dataset, *labellings: Ints) -> Dataset:

@@ -70,3 +70,16 @@ def test_typed_wells_lose_their_controls_and_keep_their_people(save):
     cohort = read_cohort(save(text), labelled=False)
     assert cohort.samples == ("a", "b")
     assert cohort.metadata["Patient"].tolist() == ["P1", "P1"]
+
+
+@pytest.mark.parametrize("endings", [("_rep1", "_rep2"), ("-pre", "-post"), (" V1", " V2")])
+def test_ids_that_show_repeats_stop_a_search_until_there_are_subjects(save, tidy, endings):
+    path = save(tidy(sample=[f"P{n}{ending}" for n in range(12) for ending in endings]))
+    with pytest.raises(InputError, match="repeats from one person"):
+        read_cohort(path)
+    assert len(set(read_cohort(path, subject="sample").subjects)) == 24
+
+
+def test_biological_replicates_of_two_groups_are_different_people(save, tidy):
+    ids = [f"{group}_rep{n}" for n in range(12) for group in ("control", "case")]
+    assert len(read_cohort(save(tidy(sample=ids)))) == 24
