@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 from xlsxwriter.utility import xl_col_to_name
 
 from evo.core.measurement import AMOUNT_KINDS, LOG_KINDS
@@ -11,10 +12,11 @@ from evo.models.mapped import Mapped
 from evo.models.median_distance import MedianDistance
 from evo.models.model import Model
 from evo.models.rules import Rules
+from evo.readers.kinds import is_raw_cq
 
 ROW = "§"  # stands for the sample's row in a formula
 UNDETECTED = ("nd", "n.d.", "not detected", "undetermined", "no ct", "no cq")
-MISSING = ("", "na", "failed")
+GAPS = ("", "na")
 
 
 @dataclass
@@ -49,13 +51,14 @@ def level_steps(
     kind, size = model.measurement.kind, len(model.markers)
     none = "0" if kind in AMOUNT_KINDS else '"ND"'
     # Instruments write 0, −1, 99 or 999 for no Cq; a ΔCq may well be 0 or −1.
-    typical = [level for level in model.typical_levels if level is not None]
-    raw = kind == "cq" and bool(model.measurement.reference or max(typical, default=0) < -10)
+    raw = is_raw_cq(model.measurement, -np.array(model.typical_levels, dtype=float))
+    gap = none if model.measurement.gaps == "undetected" else '""'
     read = []
     for name, cell in zip(names, cells, strict=True):
         number = f"-{cell}" if kind == "cq" else cell
         number = f'IF(OR({cell}<=0,{cell}>=99),"ND",{number})' if raw else number
-        word = f'IF({_among(cell, UNDETECTED)},{none},IF({_among(cell, MISSING)},"",NA()))'
+        word = f'IF({_among(cell, GAPS)},{gap},IF({_among(cell, ["failed"])},"",NA()))'
+        word = f"IF({_among(cell, UNDETECTED)},{none},{word})"
         read.append(steps.step(f"{name}: read", f"IF(ISNUMBER({cell}),{number},{word})"))
     if len(read) == size:
         return read

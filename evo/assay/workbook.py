@@ -81,12 +81,14 @@ def _write_columns(
 
 
 def _instructions(model: Model) -> list[str]:
+    gap = "not detected" if model.measurement.gaps == "undetected" else "not measured"
     lines = [
         f'Enter up to {ROWS} samples in the yellow columns of "Samples". Copy and paste; cutting '
         "cells breaks the formulas.",
         f"Unit: {input_unit(model)}.",
-        "Write ND or Undetermined where a marker was not detected. An empty cell, NA or failed "
-        "means not measured, and counts under missing_markers. Other text gives #N/A.",
+        "Write ND or Undetermined where a marker was not detected, and failed where it was not "
+        f"measured, which counts under missing_markers. An empty cell or NA means {gap}. Other "
+        "text gives #N/A.",
     ]
     if needs_depth(model):
         lines.append(f'"{DEPTH}" is the sum over all {model.table_markers} markers of the table.')

@@ -14,7 +14,7 @@ from evo.models.model import Model
 from evo.readers import headers
 from evo.readers.cohort import Data, build_cohort, read_dataset
 from evo.readers.dataset import Request
-from evo.readers.kinds import SHARE_KINDS, constant_sum, like_cq, row_sums
+from evo.readers.kinds import SHARE_KINDS, constant_sum, is_raw_cq, row_sums
 from evo.readers.labels import codes_of_classes
 from evo.readers.names import has_rank, lineage, match_markers, short_names
 from evo.readers.ranks import depth
@@ -82,8 +82,7 @@ def _read(
     )
     dataset, sources = read_dataset(data, options, bool(classes), request)
     if trained.kind == "cq":  # a sample in which nothing amplified cannot show that 0 is no Cq
-        raw = bool(trained.reference) or like_cq(usual[np.isfinite(usual)])
-        dataset = replace(dataset, raw_cq=raw)
+        dataset = replace(dataset, raw_cq=is_raw_cq(trained, usual))
 
     def there(name: str | None) -> bool:
         return headers.find(list(dataset.columns), headers.spellings(name or "")) is not None

@@ -111,8 +111,8 @@ def write_tidy(path: Path, cohort: Cohort) -> None:
     """Write `sample`, then a column for each marker, so that it reads back the same."""
     is_cq = cohort.kind == "cq"
     # In a table of Cq or shares an empty cell would read back as not detected.
-    plain_gap = np.isneginf(cohort.values).any() if is_cq else cohort.kind not in SHARE_KINDS
-    words = {"-inf": "Undetermined" if is_cq else "ND", "": "" if plain_gap else "failed"}
+    gap = "failed" if is_cq or cohort.kind in SHARE_KINDS else ""
+    words = {"-inf": "Undetermined" if is_cq else "ND", "": gap}
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(["sample", *map(as_text, cohort.markers)])

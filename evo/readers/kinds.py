@@ -6,7 +6,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from evo.core.errors import InputError
-from evo.core.measurement import AMOUNT_KINDS, NOT_DETECTED, Kind
+from evo.core.measurement import AMOUNT_KINDS, NOT_DETECTED, Kind, Measurement
 from evo.core.read_options import ReadOptions
 from evo.core.types import Bools, Floats
 from evo.readers.cells import FAILED
@@ -112,6 +112,13 @@ def _guess(dataset: Dataset, options: ReadOptions, ask: bool) -> tuple[Kind, str
 def like_cq(seen: Floats) -> bool:
     """Whether measured values lie where Cq do."""
     return bool(seen.size and seen.min() >= 3 and seen.max() <= 50 and 15 <= np.median(seen) <= 40)
+
+
+def is_raw_cq(trained: Measurement, usual: Floats) -> bool:
+    """Whether training, with these usual values, was on Cq rather than ΔCq."""
+    seen = usual[np.isfinite(usual)]
+    late = seen.size and np.percentile(seen, 1) > 10
+    return trained.kind == "cq" and bool(trained.reference or late)
 
 
 def placeholder_cq(values: Floats, raw: bool = False) -> Bools:

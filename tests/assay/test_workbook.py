@@ -47,6 +47,8 @@ def cases(sequenced, as_cq, fit, trained):
     for way in ways:
         for form in ("panel", "rules", "median-distance"):
             yield fit(form, way(old)), way(new)
+    blank = measured(as_cq(old), as_cq(old).values, kind="cq", gaps="undetected")
+    yield fit("lasso", blank), as_cq(new)
     three = sequenced(0, 90, classes=3)
     yield fit("panel", three), new
     yield fit("lasso", three), new
@@ -57,10 +59,11 @@ def fill(model, cohort, path):
     columns = cohort.values[:, cohort.columns([*model.markers, *model.measurement.reference])]
     if cohort.kind == "counts":
         columns = np.column_stack([columns, np.nansum(cohort.values.clip(0), axis=1)])
+    blank = "Undetermined" if model.measurement.gaps == "undetected" else "failed"
     for row, (sample, values) in enumerate(zip(cohort.samples, columns.tolist(), strict=True), 2):
         words = ["Undetermined" if v == -np.inf else "failed" if np.isnan(v) else v for v in values]
         for column, value in enumerate([sample, *words], 1):
-            book["Samples"].cell(row, column, None if value == "failed" and column % 2 else value)
+            book["Samples"].cell(row, column, None if value == blank and column % 2 else value)
     book.save(path)
 
 
