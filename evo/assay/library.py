@@ -11,6 +11,17 @@ from evo.core.types import Bools, Ints
 from evo.readers.names import name_key
 
 SPACER = 8  # bases that match nothing, so that no site spans two records
+# A record that names the marker beside one of these words is something else that may cross-react.
+_RELATIVES = {
+    "pseudogene",
+    "like",
+    "related",
+    "homolog",
+    "paralog",
+    "receptor",
+    "antisense",
+    "phage",
+}
 
 
 class Library:
@@ -38,7 +49,10 @@ class Library:
         The same sequence under another header is not the marker's own: no assay tells them apart.
         """
         name = f" {_words(name_key(marker))} "
-        own = np.array([name in header for header in self._headers])
+        relatives = _RELATIVES - set(name.split())
+        own = np.array(
+            [name in header and relatives.isdisjoint(header.split()) for header in self._headers]
+        )
         for target in targets:
             for row in self._by_id.get(_id(target), ()):
                 header, bases = self.records[row]

@@ -83,6 +83,11 @@ def test_own_records_are_left_out_by_name_or_by_id(tmp_path, dna):
         design(tmp_path, {"a": dna(0)}, {"Genus species": dna(0)})
 
 
+def test_a_pseudogene_that_bears_the_markers_name_is_still_an_off_target(tmp_path, dna):
+    background = {"Genus species pseudogene 1": dna(0), "other": dna(1)}
+    assert not design(tmp_path, {"a": dna(0)}, background).specific
+
+
 def test_where_a_twin_is_cut_short_is_no_difference(tmp_path, dna):
     gene = dna(5, 500)
     assert not design(tmp_path, {"a": gene}, {"twin": gene[45:-45]}).specific
