@@ -38,7 +38,7 @@ class Mixed:
 
     def check(self, cohort: Cohort, options: FitOptions) -> None:
         require_two_classes(self.name, cohort)
-        check_constraints(cohort, options)
+        check_constraints(cohort, _with_room(cohort, options))
 
     def fit(self, cohort: Cohort, options: FitOptions, rng: Generator) -> Fit:
         columns, scorer, fit, steps = _select(cohort, options)
@@ -69,7 +69,7 @@ class Mixed:
 
 
 def _select(cohort: Cohort, options: FitOptions) -> tuple[Ints, Risk, MixedFit, list[Json]]:
-    pool = find_candidates(cohort, options)
+    pool = find_candidates(cohort, _with_room(cohort, options))
     transform = _in_own_units(cohort.levels[:, pool.columns], cohort)
     predictors = transform.apply(cohort.levels[:, pool.columns])
     likelihood, terms = Likelihood(cohort.labels, cohort.groups), _terms(cohort, pool)
@@ -86,7 +86,7 @@ def _select(cohort: Cohort, options: FitOptions) -> tuple[Ints, Risk, MixedFit, 
     (used, fit), varies = refit(chosen), np.ptp(predictors, axis=0) > 0
     rest = [name for name in terms if name not in chosen and varies[terms[name]].any()]
     steps: list[Json] = []
-    while len(chosen) < pool.max_markers:
+    while len(chosen) < options.max_markers:
         rest = [name for name in rest if cost([*chosen, name]) <= pool.max_cost]
         if not rest:
             break
@@ -110,6 +110,13 @@ def _select(cohort: Cohort, options: FitOptions) -> tuple[Ints, Risk, MixedFit, 
         intercept_sd=fit.intercept_sd if fit.intercept_sd > 1e-3 else 0.0,
     )
     return pool.columns[used], scorer, fit, steps
+
+
+def _with_room(cohort: Cohort, options: FitOptions) -> FitOptions:
+    """A required category is one term, though the constraints count each of its columns."""
+    categories = cohort.measurement.categories
+    more = sum(len(rest) - 1 for name, _, *rest in categories if name in options.require)
+    return options.model_copy(update={"max_markers": options.max_markers + more})
 
 
 def _ratio_test(smaller: MixedFit, larger: MixedFit, freedom: int) -> float:

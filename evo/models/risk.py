@@ -40,9 +40,14 @@ class Risk(Scorer):
     def formula(self, markers: Sequence[str]) -> list[str]:
         name = "points" if self.intercept_sd else "score"
         lines = [f"{name} = {self.intercept:.3f}".replace("-", "−")]
-        for marker, weight, log in zip(markers, self.weights, self.transform.log, strict=True):
+        # A term as large as a year's needs more figures; a gap stands for the typical value.
+        sizes = np.abs(self.weights * self.transform.missing)
+        figures = 4 + np.log10(np.maximum(sizes, 1)).astype(int)
+        for marker, weight, log, digits in zip(
+            markers, self.weights, self.transform.log, figures, strict=True
+        ):
             term = f"log2({marker})" if log else f"[{marker}]" if " = " in marker else marker
-            lines.append(f"  {'−' if weight < 0 else '+'} {abs(weight):.4g} × {term}")
+            lines.append(f"  {'−' if weight < 0 else '+'} {abs(weight):.{digits}g} × {term}")
         if not self.intercept_sd:
             return [*lines, "risk = 1 / (1 + exp(−score))"]
         spread = f"u ~ Normal(0, SD {self.intercept_sd:.3f})"

@@ -138,6 +138,21 @@ def test_a_categorical_column_can_be_required_or_excluded_by_name():
     assert "colour = red" in markers and not any("smoking" in name for name in markers)
 
 
+def test_a_required_category_counts_once_towards_the_limit():
+    table = visits(subjects=40)
+    assert fit(table, require="smoking", max_markers=1)[1].model.markers == (
+        "smoking = past",
+        "smoking = yes",
+    )
+
+
+def test_the_printed_score_is_exact_enough_for_a_year():
+    table = visits(subjects=60, each=1)[["label", "x"]]
+    model = fit(table.assign(x=table.x + 2015), require="x")[1].model
+    weight = float(model.scorer.formula(["x"])[1].split()[1])
+    assert 2015 * weight == approx(2015 * model.scorer.weights[0], abs=0.005)
+
+
 def test_a_floor_moves_the_cut_off():
     model = fit(visits(), min_specificity=0.9)[1].model
     fresh = evo.read_cohort(visits(1, subjects=600), kind="clinical")
