@@ -1,4 +1,4 @@
-"""Tests of differences between classes, for independent samples. NaN is left out."""
+"""Tests between classes. Samples are independent unless subjects are given. NaN is left out."""
 
 import warnings
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from itertools import combinations
 
 import numpy as np
 from scipy import stats
+from scipy.special import chdtrc
 
 from evo.core.types import Floats, Ints
 
@@ -19,6 +20,31 @@ def rank_tests(levels: Floats, labels: Ints) -> Floats:
     test = stats.mannwhitneyu if len(parts) == 2 else stats.kruskal
     with _quiet():
         return np.asarray(np.nan_to_num(test(*parts, axis=0, nan_policy="omit").pvalue, nan=1.0))
+
+
+def paired_rank_test(values: Floats, labels: Ints, groups: Ints) -> float:
+    """The rank test's p when some subjects, or all, have a sample in several classes.
+
+    The variance of the rank sums allows for the correlation of a subject's ranks. For 0/1 values
+    wholly in pairs it is McNemar's test, and with no pairs it tends to the Kruskal–Wallis test.
+    """
+    known = ~np.isnan(values)
+    labels, groups = labels[known], groups[known]
+    members = (labels[:, None] == np.unique(labels)[1:]).astype(np.float64)
+    ranks = stats.rankdata(values[known]) - (len(labels) + 1) / 2
+    if not members.size or not ranks.any():
+        return 1.0
+    members -= members.mean(axis=0)
+    sizes, variance = np.bincount(groups), ranks @ ranks / len(ranks)
+    products = np.square(np.bincount(groups, ranks)).sum() - ranks @ ranks
+    shared = products / max(sizes @ (sizes - 1), 1)
+    shared = np.clip(shared, -variance / max(sizes.max() - 1, 1), variance)
+    sums = np.column_stack([np.bincount(groups, each) for each in members.T])
+    spread = (variance - shared) * members.T @ members + shared * sums.T @ sums
+    if np.linalg.eigvalsh(spread)[0] < 1e-9 * variance:  # as when no value changes in a subject
+        return 1.0
+    totals = ranks @ members
+    return float(chdtrc(len(totals), totals @ np.linalg.solve(spread, totals)))
 
 
 def benjamini_hochberg(p_values: Floats) -> Floats:

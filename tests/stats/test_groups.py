@@ -8,7 +8,14 @@ from numpy.testing import assert_allclose
 from pytest import approx
 from scipy import stats
 
-from evo.stats.groups import benjamini_hochberg, compare_counts, compare_numbers, dunn, rank_tests
+from evo.stats.groups import (
+    benjamini_hochberg,
+    compare_counts,
+    compare_numbers,
+    dunn,
+    paired_rank_test,
+    rank_tests,
+)
 from evo.stats.regression import adjust
 from evo.stats.shapley import shapley_values
 from evo.stats.stability import stability_threshold, stable_markers
@@ -51,6 +58,26 @@ def test_rank_tests_take_gaps_constants_and_undetected_values():
     labels = np.repeat([0, 1], 3)
     assert_allclose(rank_tests(levels, labels), [2 / 20, 2 / 10, 1])
     assert rank_tests(np.ones((6, 1)), np.arange(6) % 3)[0] == 1
+
+
+def test_the_paired_rank_test_is_mcnemars_in_pairs_and_kruskals_without():
+    pairs = np.repeat([[0, 1], [1, 0], [1, 1], [0, 0], [np.nan] * 2], [9, 2, 5, 4, 1], axis=0)
+    labels, groups = np.arange(42) % 2, np.arange(42) // 2
+    assert paired_rank_test(pairs.ravel(), labels, groups) == approx(stats.chi2.sf(49 / 11, 1))
+    assert paired_rank_test(groups * 1.0, labels, groups) == 1
+    values, labels = np.random.default_rng(0).integers(9, size=42) * 1.0, np.arange(42) % 3
+    statistic = stats.kruskal(*values.reshape(-1, 3).T).statistic * 42 / 41
+    assert paired_rank_test(values, labels, np.arange(42)) == approx(stats.chi2.sf(statistic, 2))
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_paired_rank_test_keeps_its_level_on_sparse_and_partly_paired_samples(classes):
+    rng = np.random.default_rng(classes)
+    groups = np.r_[np.arange(40), np.tile(np.arange(12), classes - 1)]
+    labels = np.repeat(np.arange(classes), [40, *[12] * (classes - 1)])
+    values = rng.standard_normal((300, 40))[:, groups] + rng.standard_normal((300, len(groups)))
+    p_values = np.array([paired_rank_test(each, labels, groups) for each in np.maximum(values, 1)])
+    assert 0.015 < np.mean(p_values < 0.05) < 0.08
 
 
 def test_benjamini_hochberg_by_hand():
