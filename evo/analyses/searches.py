@@ -1,6 +1,5 @@
 """Each outer fold as an independent search: their spread, their winners, and the luckiest."""
 
-from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
@@ -98,12 +97,8 @@ def _tries(run: Run) -> pd.DataFrame:
 
 
 def _algorithm_shares(run: Run) -> pd.DataFrame:
-    rows = []
-    for name, outcome in run.result.rivals.items():
-        votes: Counter[str] = Counter()
-        for brief in outcome.briefs:
-            votes.update(brief.get("winners", {}))
-        rows += [(name, each, total / len(outcome.briefs)) for each, total in votes.most_common()]
+    rivals = run.result.rivals
+    rows = [(name, *each) for name, outcome in rivals.items() for each in outcome.winners.items()]
     return pd.DataFrame(rows, columns=["method", "algorithm", "share"])
 
 

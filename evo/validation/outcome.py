@@ -1,5 +1,6 @@
 """What the store holds for one arm of a plan."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -104,6 +105,14 @@ class Outcome(Performance):
     def briefs(self) -> list[Json]:
         """Each outer fold's `details["brief"]`, for the methods that give one."""
         return [record["brief"] for record in self.fold_records if record.get("brief")]
+
+    @property
+    def winners(self) -> dict[str, float]:
+        """Each algorithm's mean share of the outer folds' winning pipelines, largest first."""
+        votes: Counter[str] = Counter()
+        for brief in self.briefs:
+            votes.update(brief.get("winners", {}))
+        return {name: total / len(self.briefs) for name, total in votes.most_common()}
 
     @cached_property
     def fit(self) -> Fit:

@@ -5,9 +5,13 @@ import pandas as pd
 import pytest
 
 import evo
+from evo.analyses.analysis import Run
+from evo.analyses.searches import Searches
 from evo.core.simulate import simulate_cohort
+from evo.execution.store import Store
 from evo.report.blocks import Bullets
 from evo.report.sections.pipelines import section
+from evo.report.svg import render_plot
 
 COHORT = simulate_cohort(np.random.default_rng(0), 40, 8, effect=2.0)
 TABLE = pd.DataFrame(COHORT.values, columns=COHORT.markers).assign(
@@ -28,6 +32,19 @@ def test_the_report_draws_the_winner_the_shares_and_the_progress(run):
     for title in ("The winner, with", "share of the winners", "Progress by generation"):
         assert title in page
     assert f">{result.model.scorer.members[0].recipe.classifier.name}</text>" in page
+
+
+def test_a_study_gives_each_algorithms_mean_share_of_the_folds_winners(run, monkeypatch):
+    result = run[1]
+    first, second = result.outcomes["pipeline"].briefs
+    assert sum(first["winners"].values()) == pytest.approx(1)
+    monkeypatch.setitem(first, "winners", {"svm": 0.25, "extra_trees": 0.75})
+    monkeypatch.setitem(second, "winners", {"svm": 1.0})
+    finding = Searches().analyse(Run(result, Store(), result.plan.cohort))
+    shares = finding.tables["algorithms"].to_numpy().tolist()
+    assert shares == [["pipeline", "svm", 0.625], ["pipeline", "extra_trees", 0.375]]
+    plot = next(each for each in finding.blocks if each.caption.startswith("Winning algorithms"))
+    assert ">extra trees</text>" in render_plot(plot, 0)
 
 
 def test_the_folders_script_and_table_reproduce_its_model(run, tmp_path):

@@ -83,13 +83,10 @@ def _cautions(outcome: Outcome, recipes: list[Recipe]) -> Iterator[str]:
 
 
 def _shares(outcome: Outcome) -> Plot:
-    totals: Counter[str] = Counter()
-    for brief in outcome.briefs:
-        totals.update(brief["winners"])
-    names, sums = zip(*totals.most_common(), strict=True)
+    names, means = zip(*outcome.winners.items(), strict=True)
     final = [name in outcome.fit.details["brief"]["winners"] for name in names]
     label = f"share of the vote in {len(outcome.briefs)} outer folds"
-    shares, spaced = np.array(sums) / len(outcome.briefs), [n.replace("_", " ") for n in names]
+    shares, spaced = np.array(means), [n.replace("_", " ") for n in names]
     return Plot(
         partial(plots.bars, spaced, shares, final, label),
         f"Each algorithm's share of the winners ({outcome.arm.name}). The search was redone in "
