@@ -55,7 +55,7 @@ class Study:
         if question.cohort not in self._described:
             self._described.add(question.cohort)
             asked = [q for q in self._campaign.spec.questions if q.cohort == question.cohort]
-            wanted = len(asked) > 1 and any(each.descriptive for each in self._analyses.values())
+            wanted = any(each.descriptive for each in self._analyses.values())
             whole = self._read(asked) if wanted else None
             self._analyse(question, "", Run(result, store, whole or run.cohort), descriptive=True)
         self._analyse(question, question.contrast, run, descriptive=False)

@@ -50,7 +50,9 @@ def read_all_classes(asked: list[QuestionSpec]) -> Cohort | None:
     order = dict.fromkeys(
         class_key(n) for each in sorted(lists, key=len, reverse=True) for n in each
     )
-    if len(order) < 3:
+    # A side that is not named is the one class left over, so it may be a third.
+    unnamed = any(not side for each in asked for side in sides_of(each))
+    if len(order) + unnamed < 3:
         return None
     plain = asked[0].settings.model_copy(update={"positive": (), "negative": ()})
     try:
@@ -58,7 +60,8 @@ def read_all_classes(asked: list[QuestionSpec]) -> Cohort | None:
     except InputError:  # the contrasts read it in different ways
         return None
     there = {class_key(cohort.classes[k]): cohort.classes[k] for k in np.unique(cohort.labels)}
-    return _pooled(cohort, tuple((there[key],) for key in order if key in there))
+    rest = [key for key in there if unnamed and key not in order]
+    return _pooled(cohort, tuple((there[key],) for key in [*rest, *order] if key in there))
 
 
 def _data(spec: QuestionSpec) -> Data:
