@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
 
+import numpy as np
 import pandas as pd
 
 from evo.core.cohort import Cohort
@@ -30,8 +31,13 @@ class Run:
 
     @cached_property
     def people(self) -> Cohort:
-        """One sample of each subject and class, for tests that need independent ones."""
+        """One sample of each subject and class, so that repeats do not count twice."""
         return self.cohort.take(one_per_subject(self.cohort.labels, self.cohort.groups))
+
+    @cached_property
+    def paired(self) -> int:
+        """How many subjects are in more than one class, and so in `people` more than once."""
+        return int(np.sum(np.bincount(self.people.groups) > 1))
 
     @cached_property
     def short(self) -> dict[str, str]:

@@ -9,9 +9,10 @@ from pydantic import Field
 
 from evo.analyses.analysis import Analysis, Finding, Run
 from evo.analyses.descriptive import is_measure, plain_name
-from evo.analyses.markers import levels_of, named, on_axis, ranked_markers, shown
+from evo.analyses.markers import levels_of, named, on_axis, pairing, ranked_markers, shown
 from evo.core.cohort import Cohort
 from evo.core.fit_options import Share
+from evo.core.splits import one_per_subject
 from evo.core.types import Floats, Names
 from evo.readers import headers
 from evo.report.blocks import Block, Table
@@ -60,10 +61,11 @@ class Confounders(Analysis):
         numeric = [name for name, each in cohort.metadata.items() if each.dtype.kind == "f"]
         if self.measures:
             return [headers.named("confounders", numeric, n, "measures") for n in self.measures]
-        return [n for n in numeric if is_measure(cohort.metadata[n]) and not headers.names_an_id(n)]
+        return [n for n in numeric if is_measure(n, cohort.metadata[n])]
 
     def _correlations(self, run: Run, markers: list[str]) -> Finding:
-        people = run.people
+        # The classes are pooled, so a subject who is in both would count twice.
+        people = run.people.take(np.unique(run.people.groups, return_index=True)[1])
         rows = [
             (marker, plain_name(name), *spearman(levels_of(people, marker), people.metadata[name]))
             for name in self._measures(people)
@@ -74,7 +76,7 @@ class Confounders(Analysis):
         table = pd.DataFrame(rows, columns=["marker", "measure", "rho", "p"])
         table = table.assign(q=benjamini_hochberg(table["p"].to_numpy())).sort_values("p")
         titles = {"measure": "Measure", "rho": "Spearman's ρ", "p": "p", "q": "q"}
-        caption = "Correlations with clinical measures. Cases and controls are pooled."
+        caption = "Correlations with clinical measures. One sample a subject, of either class."
         return Finding([], [Table(shown(run, table, titles), caption, True)], {"spearman": table})
 
     def _regressions(self, run: Run, markers: list[str], significant: set[str]) -> Finding:
@@ -82,28 +84,24 @@ class Confounders(Analysis):
             return Finding(
                 remarks=["Nothing was adjusted for: name confounders with --covariates."]
             )
-        columns = _covariate_columns(run.people)
+        columns = _covariate_columns(run.cohort)
         rows = [row for marker in markers for row in self._models(run.people, marker, columns)]
         table = pd.DataFrame(rows, columns=["marker", "adjusted_for", "entered", *Adjusted._fields])
         plain, full = (table[table["adjusted_for"] == each] for each in (_ALONE, _TOGETHER))
-        differing = full[full["marker"].isin(significant)]
-        lost = differing.loc[~(differing["p"] < ALPHA), "marker"].tolist()
-        sentence = (
-            f"Of the {len(differing)} leading markers that differ, {len(differing) - len(lost)} "
-            f"have p < 0.05 after adjusting{f'; not {named(run, lost)}' if lost else ''}."
-        )
-        if differing.empty:
-            sentence = "No marker differs, so those adjusted for covariates may lead by chance."
-        listed = full.assign(plain=_ranges(plain), adjusted=_ranges(full))
+        sentence = _after_adjusting(run, full[full["marker"].isin(significant)])
+        table["scale"] = table["marker"].map({n: on_axis(run.people, n)[1] for n in markers})
+        listed = full.assign(scale=table["scale"], plain=_ranges(plain), adjusted=_ranges(full))
         titles = {
+            "scale": "Scale",
             "plain": "Unadjusted",
             "entered": "Adjusted for",
             "adjusted": "Adjusted",
             "p": "p",
         }
-        caption = "Cases less controls. On the scale of the box plots, with 95% intervals."
+        caption = "Cases less controls. Apparent, with 95% intervals."
         blocks: list[Block] = [Table(shown(run, listed, titles), caption)]
-        return Finding([sentence], blocks, {"regressions": table})
+        remarks = pairing(run, allowed_for=False, tests="The regressions")
+        return Finding([sentence], blocks, {"regressions": table}, remarks=remarks)
 
     def _models(
         self, people: Cohort, marker: str, columns: dict[str, Floats]
@@ -125,13 +123,27 @@ class Confounders(Analysis):
         )
 
 
-def _covariate_columns(people: Cohort) -> dict[str, Floats]:
-    coded = covariates_alone(people)
+def _after_adjusting(run: Run, differing: pd.DataFrame) -> str:
+    if differing.empty:
+        return "No marker differs, so those adjusted for covariates may lead by chance."
+    lost = named(run, differing.loc[differing["p"] >= ALPHA, "marker"].tolist())
+    unknown = named(run, differing.loc[differing["p"].isna(), "marker"].tolist())
+    return (
+        f"Of the {len(differing)} leading markers that differ, {(differing['p'] < ALPHA).sum()} "
+        f"have an apparent p < 0.05 after adjusting{f'; not {lost}' if lost else ''}."
+        + f" {unknown} cannot be adjusted: a covariate gives the class away, or has too many gaps."
+        * bool(unknown)
+    )
+
+
+def _covariate_columns(cohort: Cohort) -> dict[str, Floats]:
+    """For the rows of `Run.people`. Coded on all rows, as in those a covariate may not vary."""
+    coded = covariates_alone(cohort).take(one_per_subject(cohort.labels, cohort.groups))
     return {
         plain_name(name): coded.values[
             :, [each == name or each.startswith(f"{name} = ") for each in coded.markers]
         ]
-        for name in people.covariates
+        for name in cohort.covariates
     }
 
 

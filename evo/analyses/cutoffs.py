@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from evo.analyses.analysis import Analysis, Finding, Run
-from evo.analyses.markers import box_plot, levels_of, named, ranked_markers, shown
+from evo.analyses.markers import box_plot, levels_of, named, pairing, ranked_markers, shown
 from evo.core.fit_options import Share
+from evo.core.measurement import Measurement
 from evo.core.types import Floats, Ints
 from evo.readers.names import name_key, short_names
 from evo.report.blocks import Block, Table
@@ -19,7 +20,7 @@ from evo.validation.wording import with_interval
 
 TOP, PLOTTED = 10, 4
 _TITLES = {
-    "rule": "A case at a level",
+    "rule": "A case if",
     "apparent_sensitivity": "Apparent sensitivity",
     "apparent_specificity": "Apparent specificity",
     "apparent_auc": "Apparent AUC",
@@ -61,7 +62,7 @@ class Cutoffs(Analysis):
         table = table.iloc[np.argsort(-merit, kind="stable")]
         sentences = [
             f"{len(passed)} of {len(tests):,} markers have p < {self.alpha:g}, where chance alone "
-            f"gives up to {self.alpha * len(tests):.0f} on average; "
+            f"gives up to {self.alpha * len(tests):.1f} on average; "
             f"{(tests['q'] < ALPHA).sum()} hold at a false discovery rate of 5%."
         ]
         blocks: list[Block] = []
@@ -75,7 +76,8 @@ class Cutoffs(Analysis):
             shares = {name: table[name].map(share) for name in _COLUMNS[2:4]}
             blocks.append(Table(shown(run, table.assign(**shares), _TITLES, TOP), "The top ten."))
             blocks += [box_plot(run, marker) for marker in table["marker"].head(PLOTTED)]
-        return Finding(sentences, blocks, {"marker_tests": tests, "cutoffs": table})
+        tables = {"marker_tests": tests, "cutoffs": table}
+        return Finding(sentences, blocks, tables, remarks=pairing(run, allowed_for=True))
 
     def compare(self, tables: Mapping[str, pd.DataFrame]) -> Finding | None:
         """The significant markers that cohorts, such as sample types, share in one contrast."""
@@ -87,21 +89,22 @@ class Cutoffs(Analysis):
             if len(same) > 1:
                 first, ways = same.iloc[0], " / ".join(same["highest_in"].unique())
                 places = ", ".join(same["cohort"])
-                rows.append(
-                    (short[first["marker"]], first["contrast"], places, ways, same["q"].max())
-                )
-        table = pd.DataFrame(
-            rows, columns=["marker", "contrast", "cohorts", "highest_in", "worst_q"]
-        )
+                figures = same["q"].max(), same["highest_in"].nunique() == 1
+                rows.append((short[first["marker"]], first["contrast"], places, ways, *figures))
+        columns = ["marker", "contrast", "cohorts", "highest_in", "worst_q", "same_direction"]
+        table = pd.DataFrame(rows, columns=columns)
         table = table.sort_values("worst_q", kind="stable")
+        alike = table.loc[table["same_direction"].astype(bool), "marker"].unique()
+        opposed = table["marker"].nunique() - len(alike)
         sentence = (
-            f"Significant in more than one cohort or sample type: "
-            f"{', '.join(table['marker'].unique()[:TOP]) or 'no marker'}"
-            f"{' and more' * (table['marker'].nunique() > TOP)}. Samples from the same people "
-            "are no replication."
+            f"With an unadjusted p < {self.alpha:g} and the same direction in more than one cohort "
+            f"or sample type: {', '.join(alike[:TOP]) or 'no marker'}"
+            f"{' and more' * (len(alike) > TOP)}. "
+            + f"Left out for pointing both ways: {opposed}. " * bool(opposed)
+            + "Some will be chance, and samples from the same people are no replication."
         )
         titles = ["Marker", "Contrast", "Significant in", "Highest in", "Largest q"]
-        listed = [Table(table.head(40).set_axis(titles, axis=1), "Shared markers.")]
+        listed = [Table(table.iloc[:40, :-1].set_axis(titles, axis=1), "Shared markers.")]
         return Finding([sentence], listed if rows else [], {"shared_significant": table})
 
 
@@ -109,8 +112,19 @@ def _classifier(run: Run, marker: str, highest_in: str) -> tuple[Any, ...]:
     levels, raised = levels_of(run.people, marker), highest_in == run.cohort.classes[1]
     levels, labels = levels[~np.isnan(levels)], run.people.labels[~np.isnan(levels)]
     cutoff, sensitivity, specificity = best_cutoff(levels, labels, raised)
-    rule = f"{'≥' if raised else '≤'} {cutoff:.4g}".replace("-", "−")
-    if cutoff == -np.inf or (cutoff == 0 == levels.min() and not raised):
-        rule = "not detected"
     area = auc(labels, levels)
-    return rule, cutoff, sensitivity, specificity, area if raised else 1 - area
+    rule = _rule(run.cohort.measurement, cutoff, raised)
+    return *rule, sensitivity, specificity, area if raised else 1 - area
+
+
+def _rule(measurement: Measurement, level: float, raised: bool) -> tuple[str, float]:
+    """The rule in words, and its cut-off. Levels are −Cq, which nobody reads off a plate."""
+    found, unit = measurement.detected(np.array([level]))[0], ""
+    if measurement.kind == "cq":
+        level, raised, unit = -level, not raised, "ΔCq " if measurement.reference else "Cq "
+    elif measurement.kind == "counts" and not measurement.reference:
+        unit = "share of counts "
+    rule = f"{unit}{'≥' if raised else '≤'} {level:.4g}".replace("-", "−")
+    if not found:
+        return "not detected", level
+    return rule + ", or not detected" * (measurement.kind == "cq" and raised), level

@@ -9,13 +9,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evo.analyses.analysis import Analysis, Finding, Run
-from evo.analyses.markers import named, open_markers, shown
+from evo.analyses.markers import named, open_markers, paired_tests, pairing, shown
 from evo.core.cohort import Cohort
-from evo.core.measurement import AMOUNT_KINDS
 from evo.core.seeds import draw_seed, stream
 from evo.core.types import Bools, Floats
 from evo.fitness.curves import learn_logs
 from evo.readers.cells import as_cell
+from evo.readers.headers import names_an_id
 from evo.report import study_plots
 from evo.report.blocks import Plot, Table
 from evo.report.page import cell
@@ -31,9 +31,11 @@ def plain_name(column: str) -> str:
     return column[5:] if column.lower().startswith("meta_") else column
 
 
-def is_measure(values: NDArray[Any]) -> bool:
-    """Whether a column holds numbers with more values than a code would."""
-    return values.dtype.kind == "f" and len(np.unique(values[~np.isnan(values)])) > 4
+def is_measure(column: str, values: NDArray[Any]) -> bool:
+    """Whether a column holds numbers that are no ids, with more values than a code would have."""
+    if values.dtype.kind != "f" or names_an_id(plain_name(column)):
+        return False
+    return len(np.unique(values[~np.isnan(values)])) > 4
 
 
 class CohortTable(Analysis):
@@ -50,26 +52,28 @@ class CohortTable(Analysis):
     def analyse(self, run: Run) -> Finding:
         people = run.people
         rows = [row for name in people.metadata for row in _describe(people, name)]
-        sizes = ["Samples", *map(str, np.bincount(people.labels)), "", np.nan]
-        titles = ["Characteristic", *(f"{name} " for name in people.classes), "Test", "p"]
-        table = pd.DataFrame([sizes, *rows], columns=titles)
-        differing = table.loc[table["p"] < ALPHA, "Characteristic"].tolist()
-        sentence = f"There are {class_sizes(people)} samples"
+        unit = "subjects" if people.subjects else "samples"
+        sizes = [unit.title(), *map(str, np.bincount(people.labels)), "", np.nan]
+        # With a prefix, since a class may well be called "test" or "cohort".
+        columns = ["characteristic", *(f"in_{name}" for name in people.classes), "test", "p"]
+        table = pd.DataFrame([sizes, *rows], columns=columns)
+        differing = table.loc[table["p"] < ALPHA, "characteristic"].tolist()
+        sentence = f"There are {class_sizes(people)} {unit}"
         if rows:
             sentence += f"; they differ in {join(differing) or 'no characteristic'} at p < 0.05."
         else:
             advice = "Give a sample sheet or meta_* columns to compare their characteristics."
             return Finding(remarks=[f"{sentence}. {advice}"])
         listed = table.assign(p=["" if np.isnan(p) else cell(p) for p in table["p"]])
-        return Finding(
-            [sentence], [Table(listed)], {"cohort_table": table.rename(columns=str.strip)}
-        )
+        listed = listed.set_axis(["Characteristic", *people.classes, "Test", "p"], axis=1)
+        remarks = pairing(run, allowed_for=False)
+        return Finding([sentence], [Table(listed)], {"cohort_table": table}, remarks=remarks)
 
 
 def _describe(people: Cohort, column: str) -> Iterator[list[Any]]:
     values, name = people.metadata[column], plain_name(column)
     classes = [people.labels == label for label in range(len(people.classes))]
-    if is_measure(values):
+    if is_measure(column, values):
         test, p = compare_numbers(values, people.labels)
         yield [name, *(_summary(values[each], test in ("t", "ANOVA")) for each in classes), test, p]
         return
@@ -113,10 +117,13 @@ class Detection(Analysis):
         def by_class(marks: Bools) -> NDArray[Any]:
             return np.asarray(pd.DataFrame(marks).groupby(people.labels).sum().to_numpy().T)
 
-        found = by_class(levels > (0.0 if people.kind in AMOUNT_KINDS else -np.inf))
-        measured = by_class(~np.isnan(levels))
-        test = cache(lambda *rows: compare_counts(np.array(rows)))  # sparse tables repeat
-        tests = [test(tuple(a), tuple(b - a)) for a, b in zip(found, measured, strict=True)]
+        detected, known = people.measurement.detected(levels), ~np.isnan(levels)
+        found, measured = by_class(detected), by_class(known)
+        if run.paired:
+            tests = [("paired", p) for p in paired_tests(run, np.where(known, detected, np.nan))]
+        else:
+            test = cache(lambda *rows: compare_counts(np.array(rows)))  # sparse tables repeat
+            tests = [test(tuple(a), tuple(b - a)) for a, b in zip(found, measured, strict=True)]
         table = pd.DataFrame(tests, columns=["test", "p"]).assign(marker=names)
         table["q"] = benjamini_hochberg(table["p"].to_numpy())
         rates = {f"detected_in_{name}": name for name in people.classes}
@@ -127,8 +134,13 @@ class Detection(Analysis):
         sentence = f"Detection rates differ between the classes for {differing}."
         if not differing:
             sentence = "No marker's detection rate is shown to differ between the classes."
+        if detected.sum() == known.sum():
+            sentence = "Every measured value counts as detected."
+            if people.kind == "unknown" and (levels == 0).any():
+                sentence += " If zero means not detected, give --kind, such as copies."
         listed = shown(run, table, rates | {"test": "Test", "p": "p", "q": "q"})
-        return Finding([sentence], [Table(listed)], {"detection": table})
+        remarks = pairing(run, allowed_for=True)
+        return Finding([sentence], [Table(listed)], {"detection": table}, remarks=remarks)
 
 
 class Tsne(Analysis):

@@ -21,7 +21,8 @@ class ForwardPath(Analysis):
         "The selection was redone in every outer fold, and the model after each step was scored "
         "on that fold's held-out samples. A fold that stopped early keeps its last model. "
         "Thresholds weigh the classes equally, so plain accuracy can lie below that of always "
-        "naming the largest class."
+        "naming the largest class. A size picked for its place on this curve has an apparent "
+        "figure: the nested one is that of the last point."
     )
     extras = ("path",)
 

@@ -16,7 +16,7 @@ from evo.models.transform import onto_axis
 from evo.report import study_plots
 from evo.report.blocks import HALF, QUARTER, Plot
 from evo.report.plots import clip
-from evo.stats.groups import benjamini_hochberg, rank_tests
+from evo.stats.groups import benjamini_hochberg, paired_rank_test, rank_tests
 from evo.validation.wording import join
 
 MOST_NAMED = 8
@@ -37,11 +37,27 @@ def ranked_markers(run: Run) -> pd.DataFrame:
     """Each marker's rank test, false discovery rate and class of highest mean rank, by p."""
     people, names = run.people, open_markers(run)
     levels = people.levels[:, people.columns(names)]
-    p_values = rank_tests(levels, people.labels)
-    means = pd.DataFrame(levels).rank().groupby(people.labels).mean().fillna(0).to_numpy()
+    p_values = paired_tests(run, levels) if run.paired else rank_tests(levels, people.labels)
+    means = pd.DataFrame(levels).rank().groupby(people.labels).mean()
     table = {"marker": names, "p": p_values, "q": benjamini_hochberg(p_values)}
-    table["highest_in"] = np.array(people.classes)[means.argmax(axis=0)]
+    highest = np.array(people.classes)[means.fillna(0).to_numpy().argmax(axis=0)]
+    table["highest_in"] = np.where(means.max() > means.min(), highest, "")
     return pd.DataFrame(table).sort_values("p", kind="stable", ignore_index=True)
+
+
+def paired_tests(run: Run, values: Floats) -> Floats:
+    """A p-value for each column of values that `run.people` have, allowing for their pairs."""
+    people = run.people
+    return np.array([paired_rank_test(each, people.labels, people.groups) for each in values.T])
+
+
+def pairing(run: Run, *, allowed_for: bool, tests: str = "The tests") -> list[str]:
+    """What became of the subjects who are in several classes, if there are any."""
+    treatment = "allow for that pairing"
+    if not allowed_for:
+        treatment = "ignore that pairing, which usually makes their p-values too large"
+    who = f"{run.paired:,} subject{' is' if run.paired == 1 else 's are'} in more than one class"
+    return [f"{who}. {tests} {treatment}."] * bool(run.paired)
 
 
 def on_axis(cohort: Cohort, marker: str) -> tuple[Floats, str]:

@@ -5,7 +5,7 @@ import pandas as pd
 from pydantic import Field
 
 from evo.analyses.analysis import Analysis, Finding, Run
-from evo.analyses.markers import box_plot, levels_of, named, ranked_markers, shown
+from evo.analyses.markers import box_plot, levels_of, named, pairing, ranked_markers, shown
 from evo.report.blocks import Block, Table
 from evo.stats.differences import holm
 from evo.stats.groups import ALPHA, dunn
@@ -35,10 +35,12 @@ class RankTests(Analysis):
         blocks: list[Block] = [box_plot(run, name) for name in tests["marker"].head(self.plots)]
         blocks.append(Table(shown(run, tests, titles), "The smallest p-values.", folded=True))
         tables = {"severity" if self.descriptive else "rank_tests": tests}
+        remarks = pairing(run, allowed_for=True)
         if not run.binary:
+            remarks = pairing(run, allowed_for=False, tests="Only Dunn's tests")
             tables["dunn"] = pairs = _dunn(run, tests["marker"].head(MOST_PAIRED).tolist())
             blocks.append(_dunn_table(run, pairs))
-        return Finding([sentence], blocks, tables)
+        return Finding([sentence], blocks, tables, remarks=remarks)
 
 
 class Severity(RankTests):

@@ -7,18 +7,20 @@ from scipy.special import expit, logit
 
 from evo.analyses.analysis import Analysis, Finding, Run
 from evo.analyses.markers import named
+from evo.core.measurement import Kind
 from evo.models.risk import Risk
 from evo.report import plots, study_plots
 from evo.report.blocks import Block, Bullets, Code, Plot, Table
 from evo.report.cells import metric_table, share
 from evo.validation.outcome import Outcome
-from evo.validation.wording import join
+from evo.validation.wording import join, with_interval
 
 _RISKS = (0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95)
 _METRICS = (
     *("auc", "sensitivity", "specificity", "accuracy"),
     *("ppv", "npv", "lr_positive", "lr_negative"),
 )
+_LUCKY = "The score is not shown to beat chance, so its terms may have entered by luck."
 
 
 class RiskScore(Analysis):
@@ -48,12 +50,14 @@ class RiskScore(Analysis):
             spread = "No subject has two samples, so this is plain logistic regression."
         sentences = [
             f"The score uses {join(terms)}. {spread}",
-            f"The cut-off is a risk of {cut}. The held-out AUC is {outcome.auc.value:.2f} from the "
-            f"score, and would be {(pooled.sensitivity + pooled.specificity) / 2:.2f} from the "
-            "yes/no call.",
+            f"The cut-off is a risk of {cut}. The held-out AUC is {with_interval(outcome.auc)} "
+            f"from the score, and would be {(pooled.sensitivity + pooled.specificity) / 2:.2f} "
+            "from the yes/no call.",
+            *[_LUCKY] * (not outcome.auc.low > 0.5),
             *details["cautions"],
         ]
-        formula = scorer.formula([run.short[name] for name in model.markers])
+        names = [run.short[name] for name in model.markers]
+        formula = scorer.formula(names)
         least = f"{scorer.points_for(model.decision.threshold)[0]:.3f}".replace("-", "−")
         by_hand = f"which is {'points' if scorer.intercept_sd else 'score'} ≥ {least}"
         metrics = metric_table({name: outcome.metrics[name] for name in _METRICS}, model.classes)
@@ -61,11 +65,22 @@ class RiskScore(Analysis):
             Bullets(_unsound_folds(outcome), caution=True),
             *_ratio_blocks(run, ratios, steps),
             Code([*formula, "", f'call "{model.classes[1]}" if risk ≥ {cut}, {by_hand}']),
+            _gaps(scorer, names, run.cohort.kind),
             *([_lookup(scorer)] if scorer.intercept_sd else []),
             Table(metrics, "On held-out subjects."),
         ]
         tables = {"odds_ratios": ratios, "steps": steps}
         return Finding(sentences, blocks, {name: t for name, t in tables.items() if len(t)})
+
+
+def _gaps(scorer: Risk, names: list[str], kind: Kind) -> Table:
+    """What the formula leaves unsaid, and whoever scores by hand needs."""
+    transform = scorer.transform
+    table = {"Predictor": names, "Missing": [f"{each:.4g}" for each in transform.missing]}
+    if kind != "clinical":
+        table["Not detected"] = [f"{each:.4g}" for each in transform.floor]
+    caption = "What to enter for a gap. It stands for the logarithm where the score takes one."
+    return Table(pd.DataFrame(table), caption + " Cq enters as −Cq." * (kind == "cq"), folded=True)
 
 
 def _lookup(scorer: Risk) -> Table:

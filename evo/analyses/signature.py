@@ -21,10 +21,16 @@ MOST_BARS = 12
 
 
 def best_selector(run: Run) -> Outcome | None:
-    """Of the methods behind a selector, or else of all, the one with the highest mean AUC."""
+    """The highest mean AUC behind a selector, or else among small models, or else of all."""
     rivals = list(run.result.rivals.values())
     selecting = [each for each in rivals if "selected" in each.final_record["details"]]
-    return max(selecting or rivals, key=lambda each: each.auc.value, default=None)
+    small = [each for each in rivals if _selects(run, each)]
+    return max(selecting or small or rivals, key=lambda each: each.auc.value, default=None)
+
+
+def _selects(run: Run, outcome: Outcome) -> bool:
+    most = max(outcome.arm.options.max_markers, len(open_markers(run)) / 2)
+    return "selected" in outcome.final_record["details"] or len(outcome.apparent.markers) <= most
 
 
 def most_frequent(settings: list[Json]) -> Json:
@@ -54,6 +60,9 @@ class Signature(Analysis):
         best = best_selector(run)
         if best is None:
             return None
+        if not _selects(run, best):
+            advice = "Put a selector in front, as in boruta+forest."
+            return Finding([f"No signature: {best.arm.name} keeps most markers. {advice}"])
         folds = run.extras(best)
         chosen = [
             scored.markers if each["selected"] is None else each["selected"]
@@ -96,7 +105,7 @@ def _conclusion(run: Run, best: Outcome, found: Stability, signature: tuple[str,
     if not signature:
         return (
             f"No signature: {named(run, found.stable)} came up often enough, but even "
-            f"{best.arm.name} is no better than chance."
+            f"{best.arm.name} is not shown to beat chance."
         )
     always = found.frequencies[signature[0]] == 1
     passed = [name for name, share in found.frequencies.items() if share >= found.threshold]
@@ -104,7 +113,7 @@ def _conclusion(run: Run, best: Outcome, found: Stability, signature: tuple[str,
     return (
         f"The signature is {named(run, signature)}, chosen "
         f"{'in every fold' if always else 'at least as often as the threshold'}."
-        + f" About {found.false_selections:g} may be false."
+        + f" About {found.false_selections:g} may be false, or more, as the folds overlap."
         + f" Also past the threshold: {named(run, also)}." * bool(also)
     )
 

@@ -65,7 +65,7 @@ def test_microbiome_panel_recovers_each_sample_types_taxa(run):
 
 
 def test_proteomic_signature_recovers_the_planted_proteins(run):
-    result = run("proteomic-signature", ["boruta+logistic", "boruta+forest"], folds=4)
+    result = run("proteomic-signature", ["boruta+logistic", "boruta+forest"], drawn=False, folds=4)
     planted = {f"protein{n}" for n in range(1, 5)}
     signature = set(result.table("signature").query("signature").marker)
     assert len(signature & planted) >= 3 and len(signature - planted) <= 1
@@ -80,7 +80,7 @@ def test_proteomic_signature_recovers_the_planted_proteins(run):
 
 
 def test_qpcr_severity_recovers_the_species_that_rise_most(run):
-    result = run("qpcr-severity", ["forward+logistic", "forward+svm"], contrasts=(0, 3))
+    result = run("qpcr-severity", ["forward+logistic", "forward+svm"], (0, 3), drawn=False)
     assert set(result.summary.marker_names[0].split("; ")) <= {"Pg", "Tf", "Td", "Pi", "Cr"}
     assert result.summary.test_auc[0] > 0.85 and "chance" not in grades(result)
     last = result.table("forward_path").query("method.str.contains('logistic')").iloc[2]
