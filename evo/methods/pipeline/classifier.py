@@ -36,7 +36,7 @@ class PipelineClassifier(CohortClassifier):
     ensemble : int, optional
         The most pipelines to blend; 1 keeps the winner alone. By default, what the space says.
     inner_folds : int, default=5
-    min_sensitivity, min_specificity, exclude, kind, random_state
+    positive, min_sensitivity, min_specificity, exclude, kind, random_state
         As for `PanelClassifier`.
 
     Attributes
@@ -54,6 +54,7 @@ class PipelineClassifier(CohortClassifier):
         max_evaluations: int | None = None,
         max_seconds: float | None = None,
         *,
+        positive: Any = None,
         space: str | None = None,
         config_dict: Mapping[str, Any] | None = None,
         scoring: Any = None,
@@ -67,6 +68,7 @@ class PipelineClassifier(CohortClassifier):
     ) -> None:
         self.max_evaluations = max_evaluations
         self.max_seconds = max_seconds
+        self.positive = positive
         self.space = space
         self.config_dict = config_dict
         self.scoring = scoring

@@ -13,6 +13,7 @@ from numpy.random import Generator
 
 from evo.core.errors import InputError
 from evo.core.seeds import draw_seed
+from evo.core.task_context import checkpoint
 from evo.engine.search import Search
 from evo.fitness.outcome import Evaluation, Failure
 from evo.fitness.pipeline.build import defaults_of
@@ -79,7 +80,8 @@ class Evolution:
     def run(self, started: float) -> Blend:
         """Search until the budget is spent; a budget in seconds counts from the time `started`."""
         if seconds := self.settings.search.max_seconds:
-            return self._run_against(started + seconds, seconds)
+            spent = (checkpoint(self.name).load() or {}).get("seconds", 0.0)  # before a resume
+            return self._run_against(started + seconds - spent, seconds)
         self.search.run(self.portfolio, self.name)
         self._refine(self._trials)
         self.search.budget = self.settings.search
@@ -135,6 +137,7 @@ class Evolution:
                 return
             waiting = [recipe for recipe in self.portfolio if recipe not in search.known]
             search.step(waiting[: search.budget.population])
+            checkpoint(self.name).save(search._state)
 
     def _make_do(self, deadline: float) -> None:
         """Time is up, maybe before the child process was, yet there must be a model."""

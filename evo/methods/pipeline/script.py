@@ -50,6 +50,8 @@ def pipeline_script(model: Model, gaps_undetected: bool = False) -> str:
         imports=writer.imports(),
         members="\n".join(members),
         seed=scorer.seed,
+        empty="-np.inf" if gaps_undetected or measurement.gaps == "undetected" else "np.nan",
+        ignored=_names(measurement.ignore),
         classes=_names(model.classes),
         intercept=scorer.intercept.tolist(),
         threshold=decision.threshold.tolist(),
@@ -70,6 +72,8 @@ def training_table(cohort: Cohort) -> pd.DataFrame:
         "subject": cohort.groups,  # numbers: the script needs to know only who is who
     }
     markers = pd.DataFrame(cohort.values, columns=list(cohort.markers))
+    gaps = markers.columns[markers.isna().any()]  # an empty cell could mean "not detected"
+    markers = markers.astype(dict.fromkeys(gaps, object)).fillna(dict.fromkeys(gaps, "NA"))
     return pd.concat([pd.DataFrame(facts), markers], axis=1)
 
 
@@ -156,6 +160,12 @@ def _levels(measurement: Measurement) -> list[str]:
     kind, lines = measurement.kind, []
     if kind in AMOUNT_KINDS:
         lines += ["table = table.replace(-np.inf, 0.0)"]
+    if kind == "relative_abundance" and (total := measurement.total):
+        lines += [
+            f"filled = table.sum(axis=1).max() / {total!r}",
+            "if filled > 5 or (filled < 0.02 and set(INPUTS) <= set(table)):",
+            f'    raise ValueError("a whole sample must sum to {total:g}, as in training")',
+        ]
     if kind == "cq":
         lines += ["table = (-table).where(np.isfinite(table), table)  # higher means more"]
     if measurement.reference:

@@ -192,8 +192,11 @@ def checked_offer(offer: Offer, role: Role, place: str) -> Offer:
         *(c.hyperparameters for c in offer.conditionals),
     ):
         for key, allowed in hyperparameters.items():
-            takes_any = "kwargs" in defaults_of(estimator)
-            if key.partition("__")[0] not in defaults_of(estimator) and not takes_any:
+            owner, nested, _ = key.partition("__")
+            if nested and not isinstance(dict(base.settings).get(owner), Step):
+                raise InputError(f'{place}.{key}: "{owner}" is not set to an estimator. Drop it.')
+            takes_any = "kwargs" in defaults_of(estimator) and key.isidentifier()
+            if owner not in defaults_of(estimator) and not takes_any:
                 raise InputError(
                     f"{place}.{key}: {estimator.__name__} has no such parameter."
                     + suggestion(key, defaults_of(estimator))

@@ -18,6 +18,7 @@ from evo.operators.pipeline.choices import Offer
 from evo.operators.ranges import Choice, Value
 
 _OURS = {"tpot.builtins.ZeroCount": CATALOGUE["richness"].path}
+_SAFEST = {"RandomForestClassifier": 0, "ExtraTreesClassifier": 1, "LogisticRegression": 2}
 _POINTLESS = {"tpot.builtins.OneHotEncoder": "markers are numbers"}
 
 
@@ -40,6 +41,8 @@ def space_from_dict(config: Mapping[str, Any]) -> SpaceSettings:
     if not offers["classifiers"]:
         raise InputError("config_dict has no classifier. Add one, such as 'sklearn.svm.SVC': {}.")
     offers["imputers"] = list(default.offers["imputers"])
+    # The first is the default winner, which must not depend on the dictionary's order.
+    offers["classifiers"].sort(key=lambda each: (_SAFEST.get(each.base.name, 3), each.base.name))
     portfolio = tuple(((each.base.name, dict[str, Any]()),) for each in offers["classifiers"])
     return replace(default, offers={k: tuple(v) for k, v in offers.items()}, portfolio=portfolio)
 

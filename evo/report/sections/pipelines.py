@@ -11,7 +11,7 @@ from evo.core.types import Json
 from evo.models.recipe import Recipe
 from evo.report import pipeline_plots, plots
 from evo.report.blocks import Block, Bullets, Code, Plot, Section, Table, Text
-from evo.report.pipeline_files import SCRIPT, TRAINING
+from evo.report.pipeline_files import SCRIPT, TRAINING, outcome_of
 from evo.validation.outcome import Outcome
 from evo.validation.result import Result
 
@@ -23,9 +23,9 @@ _KILLS = {"timeout": "ran out of time", "memory": "ran out of memory", "crash": 
 def section(result: Result) -> Section | None:
     """Nothing unless `pipeline` or `tpot` ran."""
     blocks: list[Block] = []
-    if ours := result.outcomes.get("pipeline"):
+    if ours := outcome_of(result):
         blocks += _evolved(ours)
-    if tpot := result.outcomes.get("tpot"):
+    if tpot := outcome_of(result, "tpot"):
         details = tpot.fit.details
         tried = f"{details['evaluations']} pipelines, of which {details['failed']} failed"
         blocks += [Text(f"On all samples, TPOT tried {tried}, and chose this one.")]

@@ -41,7 +41,7 @@ def test_gaps_text_labels_and_a_constant_column_just_work(tmp_path, kind):
     table = pd.DataFrame(COHORT.values, columns=COHORT.markers).assign(flat=1.0, empty=np.nan)
     table = table.mask(np.random.default_rng(1).random(table.shape) < 0.1)
     labels = np.array(["well", "ill"])[COHORT.labels]
-    fitted = light(16, kind=kind).fit(table[:60], labels[:60])
+    fitted = light(16, kind=kind, positive="ill").fit(table[:60], labels[:60])
     assert not fitted.details_["failures"]
     assert np.mean(fitted.predict(table[60:]) == labels[60:]) > 0.7  # to "cq" a gap is a low value
     assert {"m0", "m1"} <= set(fitted.markers_) <= set(COHORT.markers)

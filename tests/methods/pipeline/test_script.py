@@ -113,6 +113,16 @@ def test_scripts_of_100_random_genomes_predict_as_the_models_do(random_models, t
             assert got.predicted.tolist() == [train.classes[call] for call in expected.calls]
 
 
+def test_the_script_reads_an_empty_cell_as_the_model_does(random_models, tmp_path):
+    _, _, (model, *_) = random_models[1]
+    measurement = model.measurement.model_copy(update={"gaps": "undetected"})
+    script = {"__name__": "script"}
+    exec(pipeline_script(model.model_copy(update={"measurement": measurement})), script)
+    (tmp_path / "new.csv").write_text("sample,a,b,c\nn1,,NA,25\n")
+    read = script["read"](tmp_path / "new.csv")[0].astype(float)
+    np.testing.assert_array_equal(read, [[-np.inf, np.nan, 25]])
+
+
 def test_scores_depend_on_no_marker_but_those_listed(random_models):
     narrowed = 0
     for _, new, models in random_models:
