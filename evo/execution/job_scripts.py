@@ -50,7 +50,7 @@ def make_job(
         memory=memory,
         queue=options.queue,
         interface="",
-        python=shlex.quote(sys.executable),
+        python=f"{shlex.quote(sys.executable)} -P",  # import nothing from the job's folder
         worker_command="evo.execution.job",
         worker_extra_args=[
             f"--workers {workers} --lifetime {lifetime:.0f}",

@@ -43,7 +43,7 @@ class WorkerProcesses:
         """Start workers until there are `count`."""
         while len(self) < min(count, self.most):
             process = subprocess.Popen(
-                [sys.executable, "-m", "evo.execution.worker"],
+                [sys.executable, "-P", "-m", "evo.execution.worker"],
                 stdin=subprocess.PIPE,  # carries the keys, and closes when we die
                 env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
                 bufsize=0,

@@ -6,10 +6,8 @@ from importlib import metadata
 
 from evo.core.errors import InputError
 
-_PACKAGES = (
-    *("evopanel", "dask", "distributed", "numpy", "scipy", "pandas", "numba", "scikit-learn"),
-    *("deap", "moocore", "optuna", "xgboost", "xgboost-cpu", "pydantic"),
-)
+FITTING = ("numpy", "scipy", "numba", "scikit-learn", "deap", "optuna", "xgboost", "xgboost-cpu")
+_PACKAGES = (*FITTING, "evopanel", "dask", "distributed", "pandas", "moocore", "pydantic", "skops")
 
 
 @cache

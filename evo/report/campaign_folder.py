@@ -21,7 +21,7 @@ from evo.models.model import Model
 from evo.report.blocks import Section
 from evo.report.campaign_manifest import describe_campaign, read_campaign_manifest
 from evo.report.folder import write_result
-from evo.report.manifest import MANIFEST, read_manifest
+from evo.report.manifest import FILES, MANIFEST, read_manifest
 from evo.validation.result import Result, assemble
 from evo.validation.tables import model_file
 
@@ -66,7 +66,7 @@ def _write(
 
     manifest = describe_campaign(campaign)
     complete = None if failures else task_key(manifest, campaign.order)
-    earlier = read_campaign_manifest(folder).get("files", [])
+    earlier = (read_campaign_manifest(folder) or read_manifest(folder)).get("files", [])
     # The manifest goes first, so that whatever a crash leaves is known to be this campaign's.
     _write_json(folder / MANIFEST, manifest | {"files": earlier})
     tally, files = Tally(), ["predictions.csv", "report.html"]
@@ -136,12 +136,9 @@ def _write_run(question: Question, result: Result, folder: Path, whole: bool) ->
 
 
 def _remove(folder: Path, stale: set[str]) -> None:
-    """Remove an earlier campaign's files. A manifest may be anyone's, so only in our folders."""
-    for path in (
-        sorted([*folder.glob("runs/**/*"), *folder.glob("analyses/*")], reverse=True)
-        if stale
-        else []
-    ):
+    """Remove an earlier result's files. A manifest may be anyone's, so only in our own places."""
+    places = ("runs/**/*", "analyses/*", "models/**/*", *FILES) if stale else ()
+    for path in sorted((path for place in places for path in folder.glob(place)), reverse=True):
         if path.relative_to(folder).as_posix() in stale and path.is_file():
             path.unlink()
         elif path.is_dir() and not path.is_symlink() and not any(path.iterdir()):

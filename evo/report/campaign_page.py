@@ -64,7 +64,7 @@ def _verdicts(tables: Tables) -> Iterator[Block]:
     yield Banner(
         _headline(verdicts),
         "A question is one contrast in one cohort. Each verdict is on the first method and the "
-        "first seed, which were named before any result was seen.",
+        "first seed in the file. If you put those first after seeing results, it is optimistic.",
         tone,
     )
     yield Bullets(list(_cautions(tables)), "Read with care", caution=True)

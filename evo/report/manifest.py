@@ -106,7 +106,8 @@ def _what_would_be_lost(earlier: Json, plan: Plan) -> str:
 
 
 def _settings(plan: Plan) -> Json:
-    return plan.arms[0].options.model_dump(mode="json") | plan.validation.model_dump(mode="json")
+    options = plan.arms[0].options.model_dump(mode="json", exclude={"space"})  # in each identity
+    return options | plan.validation.model_dump(mode="json")
 
 
 def _method(plan: Plan, arm: Arm) -> Json:

@@ -1,6 +1,7 @@
 """Reasons not to take a result at its face, in sentences."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from math import ceil, isnan
 from typing import TYPE_CHECKING
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 WARNING = "Warning:"  # how reading marks a note that needs a look
 STABLE = 0.5  # the share of folds that must choose a marker
 SMALL_CLASS = 15  # subjects
+_KILLS = {"timeout": "ran out of time", "memory": "ran out of memory", "crash": "crashed"}
 
 
 def find_cautions(result: "Result") -> Iterator[str]:
@@ -40,7 +42,25 @@ def find_cautions(result: "Result") -> Iterator[str]:
         yield from (f"External cohort: {each}" for each in _warnings(result.external.notes))
         for name, cause in result.external.refused.items():
             yield f"{name} could not be applied to the external cohort: {cause}"
+    for name, outcome in result.outcomes.items():
+        if outcome.briefs:
+            yield from (f"{name}: {each}" for each in unrepeatable(outcome))
     yield from result.plan.notes
+
+
+def unrepeatable(outcome: Outcome) -> Iterator[str]:
+    """What made a pipeline search depend on the machine."""
+    briefs = [*outcome.briefs, outcome.final_record["details"].get("brief", {})]
+    touched = [Counter(brief["kills"]) for brief in briefs if brief.get("kills")]
+    if touched:
+        kills: Counter[str] = sum(touched, Counter())
+        causes = ", ".join(f"{count} {_KILLS[reason]}" for reason, count in sorted(kills.items()))
+        yield (
+            f"Candidates were killed in {len(touched)} of the {len(briefs)} searches ({causes}). "
+            "Kills depend on the machine and its load, so another run may give another result."
+        )
+    if outcome.arm.options.max_seconds:
+        yield "The budget was in seconds, so another run may give another result."
 
 
 def _warnings(notes: tuple[str, ...]) -> list[str]:

@@ -9,6 +9,7 @@ from evo.core.errors import InputError
 from evo.core.fit_options import FitOptions
 from evo.core.settings import Settings, ValidationOptions
 from evo.execution.task import Task, task_key
+from evo.execution.versions import FITTING, versions
 from evo.methods.method import Method
 from evo.methods.registry import find_method
 from evo.validation import tasks
@@ -34,7 +35,9 @@ class Arm:
     def identity(self) -> str:
         """A checksum of everything but the rows and the seed that its fits depend on."""
         method = [self.method.name, self.method.identity(self.options)]
-        return task_key(tasks.VERSION, self.cohort.digest, method, self.options)
+        options = self.options.model_dump(exclude={"space"})  # its content counts, not its path
+        libraries = [versions()[name] for name in FITTING]
+        return task_key(tasks.VERSION, self.cohort.digest, method, options, libraries)
 
 
 @dataclass(frozen=True)

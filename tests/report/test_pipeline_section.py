@@ -12,6 +12,7 @@ from evo.execution.store import Store
 from evo.report.blocks import Bullets
 from evo.report.sections.pipelines import section
 from evo.report.svg import render_plot
+from evo.validation.cautions import find_cautions
 
 COHORT = simulate_cohort(np.random.default_rng(0), 40, 8, effect=2.0)
 TABLE = pd.DataFrame(COHORT.values, columns=COHORT.markers).assign(
@@ -62,3 +63,4 @@ def test_a_kill_in_any_outer_fold_is_marked(run, monkeypatch):
     assert "killed" not in cautions()
     monkeypatch.setitem(run[1].outcomes["pipeline"].briefs[1], "kills", {"memory": 2})
     assert "killed in 1 of the 3 searches (2 ran out of memory)" in cautions()
+    assert any("were killed" in caution for caution in find_cautions(run[1]))

@@ -1,6 +1,5 @@
 """The evolved pipelines: the winners, which algorithms won, and how the search went."""
 
-from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
@@ -12,12 +11,12 @@ from evo.models.recipe import Recipe
 from evo.report import pipeline_plots, plots
 from evo.report.blocks import Block, Bullets, Code, Plot, Section, Table, Text
 from evo.report.pipeline_files import SCRIPT, TRAINING, outcome_of
+from evo.validation.cautions import unrepeatable
 from evo.validation.outcome import Outcome
 from evo.validation.result import Result
 
 MOST_LISTED = 20
 _KEEP_SAMPLES = ("KNeighborsClassifier", "SVC", "Nystroem")
-_KILLS = {"timeout": "ran out of time", "memory": "ran out of memory", "crash": "crashed"}
 
 
 def section(result: Result) -> Section | None:
@@ -65,17 +64,7 @@ def _evolved(outcome: Outcome) -> Iterator[Block]:
 
 
 def _cautions(outcome: Outcome, recipes: list[Recipe]) -> Iterator[str]:
-    briefs = [*outcome.briefs, outcome.fit.details["brief"]]
-    kills: Counter[str] = sum((Counter(brief["kills"]) for brief in briefs), Counter())
-    if kills:
-        causes = ", ".join(f"{count} {_KILLS[reason]}" for reason, count in sorted(kills.items()))
-        yield (
-            f"Candidates were killed in {sum(bool(brief['kills']) for brief in briefs)} of the "
-            f"{len(briefs)} searches ({causes}). Kills depend on the machine and its load, so "
-            "another run may give another result."
-        )
-    if outcome.arm.options.max_seconds:
-        yield "The budget was in seconds, so another run may give another result."
+    yield from unrepeatable(outcome)
     holders = [TRAINING]
     if any(step.path.endswith(_KEEP_SAMPLES) for recipe in recipes for step in recipe.steps()):
         holders.append("the model file (a kernel or k-NN step keeps its training samples)")
