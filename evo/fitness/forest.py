@@ -223,5 +223,6 @@ def _split(
         if min_leaf <= count <= len(rows) - min_leaf:
             purity = (low_squares * high + high_squares * low) / (low * high)
             if purity > best:
-                best, best_cut = purity, (at + np.int64(trailing_zeros(filled)) - 1) // 2
+                following = int(np.int64(trailing_zeros(filled)))
+                best, best_cut = purity, (int(at) + following - 1) // 2
     return best, best_cut

@@ -69,7 +69,7 @@ def _verdicts(tables: Tables) -> Iterator[Block]:
     )
     yield Bullets(list(_cautions(tables)), "Read with care", caution=True)
     runs = verdicts.merge(tables["summary"], on=["question", "method", "seed"], suffixes=("", "_"))
-    shown = {"Question": runs["question"], "Samples": runs["samples"]}
+    shown: dict[str, object] = {"Question": runs["question"], "Samples": runs["samples"]}
     shown |= {"Held-out AUC": figure_columns(runs)[_AUC], "Verdict": runs["headline"]}
     yield Table(pd.DataFrame(shown))
     for row in verdicts.to_dict("records"):

@@ -51,7 +51,7 @@ def find_cautions(result: "Result") -> Iterator[str]:
 def unrepeatable(outcome: Outcome) -> Iterator[str]:
     """What made a pipeline search depend on the machine."""
     briefs = [*outcome.briefs, outcome.final_record["details"].get("brief", {})]
-    touched = [Counter(brief["kills"]) for brief in briefs if brief.get("kills")]
+    touched = [Counter[str](brief["kills"]) for brief in briefs if brief.get("kills")]
     if touched:
         kills: Counter[str] = sum(touched, Counter())
         causes = ", ".join(f"{count} {_KILLS[reason]}" for reason, count in sorted(kills.items()))
