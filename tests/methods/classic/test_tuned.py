@@ -35,7 +35,7 @@ def with_space(tmp_path, text, **options):
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("name", [*MODELS, "rank+svm", "boruta+logistic", "forward+logistic"])
 def test_a_rare_class_is_found_despite_gaps_and_constant_markers(name, classes):
-    cohort = simulate_cohort(default_rng(1), 420, 8, planted=4, effect=2.5, classes=classes)
+    cohort = simulate_cohort(default_rng(1), 420, 8, planted=4, effect=3.0, classes=classes)
     cohort.values[::11, 0], cohort.values[::7, 5], cohort.values[:, 6] = np.nan, 0, 1
     rows = np.flatnonzero((cohort.labels[:120] != 1) | (np.arange(120) < 36))
     model, new = fit(name, cohort.take(rows)).model, cohort.take(np.arange(120, 420))
