@@ -74,7 +74,7 @@ class PanelFitness:
         held = padded >= 0
         costs = np.sum(self.land.costs[padded], axis=1, where=held)
         objectives = np.column_stack([sensitivity, specificity, held.sum(axis=1), costs])
-        extras = np.column_stack([gap[:, 0], tilt[:, 0]])
+        extras = np.column_stack([np.sqrt((gap**2).mean(axis=1)), tilt[:, 0]])
         rows = zip(objectives.tolist(), merits.sum(axis=1).tolist(), extras.tolist(), strict=True)
         return [Evaluation(tuple(row), merit, extra) for row, merit, extra in rows]
 

@@ -31,7 +31,7 @@ from evo.methods.method import Fit
 from evo.methods.offers import Choice, Choices, Rule, fit_rules, offered_rules, offered_sizes
 from evo.operators.panel import Panel, PanelSpace
 
-VERSION = 4
+VERSION = 5
 
 
 class PanelSettings(Frozen):

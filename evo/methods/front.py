@@ -14,9 +14,9 @@ from evo.methods.offers import Rule
 from evo.operators.panel import Panel
 
 KEEP = (
-    0.15  # of an equal share of the best panel's merit, which a marker must add to earn its place
+    0.15  # of an equal share of the best panel's worth, which a marker must add to earn its place
 )
-AS_GOOD = 0.004  # the share of merit that a cheaper panel may give up
+AS_GOOD = 0.004  # the share of worth that a cheaper panel may give up
 SUBSTITUTES = 3  # listed for each marker
 RECOVERS = 0.6  # of what a marker adds to its panel, for another to count as a substitute
 
@@ -40,11 +40,14 @@ def pick(front: Mapping[Panel, Evaluation], rule: Rule) -> Panel:
 
 
 def _worth(evaluation: Evaluation, rule: Rule) -> float:
-    """Merit; under one floor, the squared separation that would do as well at that floor."""
+    """The squared gap between classes; under one floor, the gap that would do as well there.
+
+    Not merit itself, which levels off while a marker can still halve the errors.
+    """
+    gap, tilt = evaluation.extra
     floor = rule.min_specificity or rule.min_sensitivity
     if not floor or (rule.min_specificity and rule.min_sensitivity):
-        return evaluation.merit
-    gap, tilt = evaluation.extra
+        return float(gap**2)
     tilt = tilt if rule.min_specificity else -tilt
     z = NormalDist().inv_cdf(floor)
     equal = float((gap - z * sqrt(1 - tilt)) / sqrt(1 + tilt) + z)
