@@ -10,6 +10,7 @@ from evo.core.errors import InputError, listing
 from evo.core.run_options import RunOptions
 from evo.core.settings import Settings
 from evo.core.types import Json
+from evo.execution.versions import FITTING
 from evo.report.pipeline_files import SCRIPT, TRAINING
 from evo.validation.plan import Arm, Plan
 from evo.validation.result import Result
@@ -23,10 +24,7 @@ TABLES = (
     *("ranges", "transfer"),
 )
 FILES = ("report.html", "model.json", SCRIPT, TRAINING, *(f"{name}.csv" for name in TABLES))
-_PACKAGES = (
-    *("evopanel", "numpy", "scipy", "pandas", "numba", "deap", "scikit-learn", "optuna"),
-    *("xgboost", "xgboost-cpu", "tpot"),
-)
+_PACKAGES = ("evopanel", *FITTING, "pandas", "tpot")
 
 
 def make_manifest(result: Result, settings: Settings | None, files: list[str]) -> Json:
